@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: run ui test lint bench browser-test clean
+
+run: $(VENV)/.islands  ## the main job; pass overrides as ARGS="problem=trees"
+	$(BIN)/islands run $(ARGS)
+
+ui: $(VENV)/.islands
+	$(BIN)/islands ui $(ARGS)
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.bench
+	$(BIN)/python -m experiments.benchmarks $(ARGS)
+
+browser-test: $(VENV)/.dev $(VENV)/.browser
+	tests/install chromium
+	$(BIN)/pytest -m browser $(ARGS)
+
+clean:
+	rm -rf $(VENV)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "islands needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.islands: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into $(VENV). This takes a minute or two, once."
+	$(INSTALL) -e .
+	@touch $@
+
+# An extra of pyproject.toml.
+$(VENV)/.%: $(VENV)/.islands
+	$(INSTALL) -e '.[$*]'
+	@touch $@

@@ -1,0 +1,6 @@
+_target_: islands.algorithms.generational.Generational
+elitism: 1
+uses:
+  selection: tournament
+  crossover: uniform
+  mutation: gaussian

@@ -1,0 +1,1 @@
+_target_: islands.algorithms.random_search.RandomSearch

@@ -1,0 +1,3 @@
+_target_: islands.operators.crossover.NPoint
+rate: 0.9
+points: 2

@@ -1,0 +1,3 @@
+_target_: islands.operators.crossover.SimulatedBinary
+rate: 0.9
+eta: 15

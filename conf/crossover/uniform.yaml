@@ -1,0 +1,3 @@
+_target_: islands.operators.crossover.Uniform
+rate: 0.9
+swap: 0.5

@@ -1,0 +1,6 @@
+defaults:
+  - elitist
+  - _self_
+
+leave: random
+replace: random

@@ -1,0 +1,2 @@
+_target_: islands.operators.mutation.BitFlip
+rate: null

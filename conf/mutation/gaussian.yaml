@@ -1,0 +1,4 @@
+_target_: islands.operators.mutation.Gaussian
+rate: null
+radius: null
+exact: false

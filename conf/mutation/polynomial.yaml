@@ -1,0 +1,3 @@
+_target_: islands.operators.mutation.Polynomial
+rate: null
+eta: 20

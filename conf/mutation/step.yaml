@@ -1,0 +1,3 @@
+_target_: islands.operators.mutation.Step
+rate: null
+radius: 1

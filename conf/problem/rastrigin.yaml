@@ -1,0 +1,5 @@
+_target_: islands.problems.continuous.Rastrigin
+dimension: 10
+suggests:
+  algorithm: de
+  crossover: sbx

@@ -1,0 +1,4 @@
+_target_: islands.runtime.settings.OnRay
+address: null
+cpus: null
+actors: null

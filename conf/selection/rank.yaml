@@ -1,0 +1,2 @@
+_target_: islands.operators.selection.Rank
+pressure: 1.8

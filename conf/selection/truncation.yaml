@@ -1,0 +1,2 @@
+_target_: islands.operators.selection.Truncation
+keep: null

@@ -1,0 +1,2 @@
+_target_: islands.archipelago.topology.Custom
+edges: ???

@@ -1,0 +1,20 @@
+"""Usage: python -m experiments.benchmarks [NAME ...]
+
+Times islands beside its peers, and prints the tables of docs/performance.md.
+"""
+
+import contextlib
+import importlib
+import sys
+import tempfile
+
+import islands
+
+NAMES = ["de"]
+
+for name in sys.argv[1:] or NAMES:
+    benchmark = importlib.import_module(f"experiments.benchmarks.{name}")
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        print(f"\n## {name}\n", flush=True)
+        benchmark.main()
+        islands.shutdown()

@@ -1,0 +1,29 @@
+import json
+import subprocess
+import sys
+import time
+
+
+def timed(function, *arguments, **options):
+    """What the call returns, and its seconds."""
+    started = time.perf_counter()
+    return function(*arguments, **options), time.perf_counter() - started
+
+
+def command(*arguments):
+    """The JSON that a fresh `islands` process prints."""
+    line = [sys.executable, "-m", "islands", *arguments, "--json"]
+    return json.loads(subprocess.run(line, check=True, capture_output=True).stdout)
+
+
+def as_arguments(config):
+    return [f"{key}={value}" for key, value in config.items()]
+
+
+def header(*columns):
+    row(*columns)
+    print("|---" * len(columns) + "|")
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)

@@ -1,0 +1,5 @@
+import sys
+
+from islands.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Search algorithms, as ask and tell over plain state."""

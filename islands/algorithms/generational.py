@@ -1,0 +1,60 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from islands.algorithms.algorithm import Algorithm, Population
+from islands.core.jit import kernel
+from islands.core.ordering import copy_row, ranked
+from islands.core.types import CountOrZero, Genomes, Scores, Stream
+from islands.errors import BadInput
+from islands.operators.operator import Crossover, Mutation, Selection
+from islands.spaces.space import Space
+
+
+@dataclass(frozen=True)
+class Generational(Algorithm):
+    """The best `elitism` genomes survive, and offspring replace the rest."""
+
+    selection: Selection
+    crossover: Crossover
+    mutation: Mutation
+    elitism: CountOrZero
+
+    def check(self, space: Space, population: int) -> None:
+        if self.elitism >= population:
+            raise BadInput(
+                f"algorithm.elitism={self.elitism} leaves no room for offspring in "
+                f"population={population}."
+            )
+
+    def batch_size(self, population: int) -> int:
+        return population - self.elitism
+
+    def ask(self, population: Population, space: Space, stream: Stream) -> Genomes:
+        count = self.batch_size(len(population.genomes)) * self.crossover.parents
+        parents = self.selection.select(population.scores, count, stream)
+        offspring = self.crossover.cross(population.genomes, parents, space, stream)
+        self.mutation.mutate(offspring, space, stream)
+        return offspring
+
+    def tell(self, population: Population, genomes: Genomes, scores: Scores) -> None:
+        _replace(population.genomes, population.scores, genomes, scores, self.elitism)
+
+
+@kernel
+def _replace(
+    genomes: Genomes, scores: Scores, offspring: Genomes, offspring_scores: Scores, elitism: int
+) -> None:
+    # The elite take the first rows, so that a parent wins a tie with its offspring.
+    elite = ranked(scores, elitism, False)
+    kept = np.empty((elitism, genomes.shape[1]), genomes.dtype)
+    kept_scores = np.empty((elitism, scores.shape[1]))
+    for row in range(elitism):
+        copy_row(kept, row, genomes, elite[row])
+        copy_row(kept_scores, row, scores, elite[row])
+    for row in range(elitism):
+        copy_row(genomes, row, kept, row)
+        copy_row(scores, row, kept_scores, row)
+    for row in range(len(offspring)):
+        copy_row(genomes, elitism + row, offspring, row)
+        copy_row(scores, elitism + row, offspring_scores, row)

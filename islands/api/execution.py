@@ -1,0 +1,179 @@
+"""Taking a checked config through to a recorded result."""
+
+import contextlib
+import functools
+import time
+import traceback
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from islands.api.description import describe
+from islands.api.result import Result, Tables, summarise
+from islands.config.run_config import RunConfig
+from islands.core.types import Plain
+from islands.errors import BadInput, Interrupted, RunFailed
+from islands.problems.problem import Milestone
+from islands.runtime.conductor import Conductor
+from islands.runtime.faults import interruptions
+from islands.runtime.runtimes import Runtime, open_runtime
+from islands.runtime.stage import Surroundings, Watcher
+from islands.storage.folder import FAILED, FINISHED, KILLED, Folder
+from islands.storage.recorder import Recorder
+from islands.storage.tables import parts_of, read_chunks, to_arrow
+from islands.tracking.courier import Courier
+from islands.tracking.settings import Tracked, store_uri
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PARTING_SECONDS = 2.0
+"""How long an interrupted command waits for MLflow."""
+
+
+def courier_for(config: RunConfig) -> Courier | None:
+    tracking = config.tracking
+    return Courier.to(store_uri(tracking.uri)) if isinstance(tracking, Tracked) else None
+
+
+def execute(config: RunConfig, watcher: Watcher, folder: Folder | None = None) -> Result:
+    """Run a config, or go on with it in the folder of an earlier attempt."""
+    started = time.monotonic()
+    for notice in config.notices:
+        watcher.notice(notice)
+    courier = courier_for(config)
+    description = None if folder else describe(config)
+    recorder = Recorder(folder or Folder.new(), description, courier.post if courier else None)
+    folder = recorder.folder
+    with delivering(folder, courier, watcher), recording_faults(recorder):
+        with interruptions() as interrupted:
+            surroundings = Surroundings(watcher, interrupted)
+            with open_runtime(config.runtime, [config.model], surroundings) as runtime:
+                summary = perform(config, runtime, recorder, surroundings, started, alone=True)
+        tables = tables_of(recorder)
+    known_as = public_id(folder) if courier else None
+    return Result.from_dict({"id": known_as} | summary, tables)
+
+
+def perform(
+    config: RunConfig,
+    runtime: Runtime,
+    recorder: Recorder,
+    surroundings: Surroundings,
+    started: float,
+    *,
+    alone: bool,
+    pictures: bool = True,
+) -> Plain:
+    """Evolve to the end, and record the result."""
+    model = config.model
+    earlier_seconds = recorder.saved["seconds"]
+    placement = runtime.place(model, surroundings, alone=alone)
+    outcome = Conductor(model, placement, recorder, config.checkpoint, surroundings).conduct()
+    ending = outcome.ending
+    if not ending.milestones:
+        raise RunFailed(_nothing_found(ending.failures))
+    summary = summarise(model, outcome, earlier_seconds + time.monotonic() - started)
+    if recorder.is_tracked:
+        if pictures:
+            _add_pictures(config, recorder, outcome.ending.milestones, surroundings.watcher)
+        recorder.report(FINISHED, result=summary)
+    return summary
+
+
+def _add_pictures(
+    config: RunConfig, recorder: Recorder, milestones: list[Milestone], watcher: Watcher
+) -> None:
+    from islands.analysis.run_plots import run_pictures
+
+    history = parts_of("history", recorder.chunks())
+    try:
+        files = run_pictures(config.model.problem, history, milestones)
+    except Exception as error:  # a user's `draw` must not cost the result
+        watcher.notice(f"The pictures could not be drawn: {error!r}")
+        return
+    for name, content in files.items():
+        recorder.folder.add_artifact(name, content)
+
+
+def _nothing_found(failures: list[Plain]) -> str:
+    if not failures:
+        return "The time ran out before the first generation was evaluated."
+    first = failures[0]
+    return (
+        "Every evaluation of the first generation failed. The first was at "
+        f"{first['point']}:\n{first['message'].rstrip()}"
+    )
+
+
+@contextlib.contextmanager
+def recording_faults(recorder: Recorder) -> Iterator[None]:
+    """Mark a run that ends in an exception as killed or failed."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        with contextlib.suppress(OSError):
+            recorder.report(KILLED)
+        raise
+    except Exception as error:
+        if recorder.is_tracked or "state" in recorder.saved:
+            with contextlib.suppress(OSError):
+                recorder.report(FAILED, error=cause_of(error))
+        raise
+    finally:
+        recorder.folder.release()
+
+
+def cause_of(error: Exception) -> str:
+    is_explained = isinstance(error, BadInput | RunFailed)
+    return str(error) if is_explained else "".join(traceback.format_exception(error))
+
+
+@contextlib.contextmanager
+def delivering(folder: Folder, courier: Courier | None, watcher: Watcher) -> Iterator[None]:
+    """However the work ends, wait for MLflow, and say how to go on if it is unfinished."""
+
+    def flush(timeout: float | None) -> None:
+        if courier is not None and (error := courier.flush(timeout)):
+            watcher.notice(
+                f"MLflow does not hold everything yet ({error}). The records are safe in "
+                f"{folder.path.parent}; `islands sync` delivers them."
+            )
+
+    def how_to_resume() -> str:
+        return f"Continue with: islands resume {public_id(folder)[:8]}"
+
+    try:
+        try:
+            yield
+        except Exception:
+            flush(None)
+            raise
+        flush(None)
+    except KeyboardInterrupt:
+        flush(PARTING_SECONDS)
+        raise Interrupted(f"Interrupted. {how_to_resume()}") from None
+    except OSError as error:
+        raise RunFailed(f"{error}. What was saved is safe. {how_to_resume()}") from error
+
+
+def public_id(folder: Folder) -> str:
+    """MLflow's id; until MLflow has the run, the folder's name, which commands take too."""
+    return str(folder.read("receipt").get("run_id", folder.key))
+
+
+def tables_of(recorder: Recorder) -> Tables:
+    """A finished run's tables. An untracked run's are held in memory, and its folder goes."""
+    if recorder.is_tracked:
+        return functools.partial(_read_table, recorder.folder, recorder.folder.read("status"))
+    chunks = list(recorder.chunks())
+    recorder.folder.remove()
+    return functools.partial(_frame, chunks)
+
+
+def _read_table(folder: Folder, status: Plain, name: str) -> "pd.DataFrame":
+    return _frame(read_chunks(folder.records, 0, status["offset"]), name)
+
+
+def _frame(chunks: Iterable[Plain], name: str) -> "pd.DataFrame":
+    frame: pd.DataFrame = to_arrow(name, parts_of(name, chunks)).to_pandas()
+    return frame

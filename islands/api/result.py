@@ -1,0 +1,130 @@
+import dataclasses
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from islands.archipelago.model import Model
+from islands.core.ordering import Failure
+from islands.core.types import Plain
+from islands.runtime.conductor import Outcome
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Tables = Callable[[str], "pd.DataFrame"]
+
+
+@dataclass(frozen=True)
+class IslandResult:
+    best: Any
+    best_value: float | None
+    violation: float | None
+    generations: int
+    evaluations: int
+    failures: int
+    process: str
+
+    def __getitem__(self, name: str) -> Any:
+        """So that code written for the JSON form reads this too."""
+        return vars(self)[name]
+
+
+@dataclass(frozen=True)
+class Result:
+    id: str | None
+    best: Any
+    best_value: float
+    feasible: bool
+    violation: float
+    generations: int
+    evaluations: int
+    generations_to_target: int | None
+    evaluations_to_target: int | None
+    failures: int
+    failures_by_kind: dict[str, int]
+    stop_reason: str
+    seconds: float
+    seconds_evolving: float
+    recoveries: int
+    fingerprint: str
+    islands: list[IslandResult] = field(repr=False)
+    first_failures: list[Plain] = field(repr=False)
+    _tables: Tables = field(repr=False, compare=False)
+
+    @classmethod
+    def from_dict(cls, content: Plain, tables: Tables) -> "Result":
+        islands = [IslandResult(**island) for island in content["islands"]]
+        parts: Plain = {"islands": islands, "_tables": tables}
+        return cls(**content | parts)
+
+    def to_dict(self) -> Plain:
+        """What `--json` prints."""
+        content = {f.name: getattr(self, f.name) for f in dataclasses.fields(self)}
+        del content["_tables"]
+        return content | {"islands": [vars(island) for island in self.islands]}
+
+    @functools.cached_property
+    def history(self) -> "pd.DataFrame":
+        """A row for each generation of each island."""
+        return self._tables("history")
+
+    @functools.cached_property
+    def migrations(self) -> "pd.DataFrame":
+        """A row for each migrant."""
+        return self._tables("migrations")
+
+    @functools.cached_property
+    def improvements(self) -> "pd.DataFrame":
+        """A row for each evaluation that beat all before it."""
+        return self._tables("improvements")
+
+
+def summarise(model: Model, outcome: Outcome, seconds: float) -> Plain:
+    """A result's fields, less its id."""
+    ending, problem, stop = outcome.ending, model.problem, model.stop
+    islands = []
+    for standing, process in zip(ending.standings, ending.processes, strict=True):
+        violation, value = standing.best
+        found = violation < math.inf
+        island = IslandResult(
+            problem.space.decode(standing.best_genome) if found else None,
+            problem.sign * value if found else None,
+            violation if found else None,
+            standing.generation,
+            standing.evaluations,
+            sum(standing.failures),
+            process,
+        )
+        islands.append(island)
+    generations = max(island.generations for island in islands)
+    evaluations = sum(island.evaluations for island in islands)
+    if ending.reached:
+        reason = "target"
+    elif ending.stop_reason:
+        reason = ending.stop_reason
+    elif evaluations == stop.evaluations:
+        reason = "evaluations"
+    else:
+        reason = "generations" if outcome.finished else "seconds"
+    counts = {kind: sum(s.failures[kind] for s in ending.standings) for kind in Failure}
+    return {
+        "best": problem.space.decode(ending.milestones[-1].genome),
+        "best_value": ending.milestones[-1].value,
+        "feasible": ending.violation == 0,
+        "violation": ending.violation,
+        "generations": generations,
+        "evaluations": evaluations,
+        "generations_to_target": ending.reached[0] if ending.reached else None,
+        "evaluations_to_target": ending.reached[1] if ending.reached else None,
+        "failures": sum(counts.values()),
+        "failures_by_kind": {kind.name.lower(): count for kind, count in counts.items()},
+        "stop_reason": reason,
+        "seconds": seconds,
+        "seconds_evolving": outcome.seconds_evolving,
+        "recoveries": outcome.recoveries,
+        "fingerprint": ending.fingerprint,
+        "islands": [vars(island) for island in islands],
+        "first_failures": sorted(ending.failures, key=lambda f: (f["evaluation"], f["island"])),
+    }

@@ -1,0 +1,1 @@
+"""The island model: islands, topology, migration and stopping. Nothing here does I/O."""

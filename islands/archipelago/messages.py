@@ -1,0 +1,63 @@
+"""What passes between the planner and the islands."""
+
+from typing import Any, NamedTuple
+
+from islands.archipelago.migration import Migrants
+from islands.core.types import Floats, Genomes, Plain
+
+Score = tuple[float, float]
+
+
+class Order(NamedTuple):
+    """One island's work for one epoch. Counts are totals since the start of the run."""
+
+    island: int
+    epoch: int
+    until: int
+    """The evaluations at which the epoch is complete."""
+    most_evaluations: int
+    most_generations: int
+    """The island's share of the budget, which may leave the epoch unfinished."""
+    migrants: Migrants | None
+
+
+class Report(NamedTuple):
+    """One island's account of one epoch."""
+
+    island: int
+    epoch: int
+    generation: int
+    best: Score
+    best_generation: int
+    best_genome: Genomes
+    rows: Floats
+    gains: Floats
+    arrivals: Floats | None
+    emigrants: Migrants | None
+
+    @classmethod
+    def restore(cls, fields: list[Any]) -> "Report":
+        report = cls(*fields)
+        emigrants = report.emigrants and Migrants(*report.emigrants)
+        return report._replace(best=(report.best[0], report.best[1]), emigrants=emigrants)
+
+
+class Standing(NamedTuple):
+    """Where an island is now."""
+
+    generation: int
+    evaluations: int
+    best: Score
+    best_genome: Genomes
+    failures: list[int]
+    """A count for each kind of failure."""
+
+
+class Closing(NamedTuple):
+    """What an island hands in when the run ends."""
+
+    standing: Standing
+    report: Report
+    """The unfinished epoch, which may be empty."""
+    digest: bytes
+    failures: list[Plain]

@@ -1,0 +1,44 @@
+"""Everything that fixes a run's result."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from annotated_types import Ge, Le
+
+from islands.algorithms.algorithm import Algorithm
+from islands.archipelago.migration import Migration
+from islands.archipelago.topology import Topology
+from islands.core.types import Genomes, Positive
+from islands.problems.problem import Problem
+
+UNLIMITED = 10**15
+Budget = Annotated[int, Ge(1), Le(UNLIMITED)]
+
+
+@dataclass(frozen=True)
+class Stop:
+    """The run ends with the first of these that is met."""
+
+    generations: Annotated[int, Ge(0), Le(UNLIMITED)] | None = None
+    evaluations: Budget | None = None
+    seconds: Positive | None = None
+    target: float | None = None
+    stagnation: Budget | None = None
+
+
+@dataclass(frozen=True)
+class IslandModel:
+    algorithm: Algorithm
+    population: int
+    initial: Genomes | None = None
+    """Known genomes, which take the first rows of the first population."""
+
+
+@dataclass(frozen=True)
+class Model:
+    seed: int
+    problem: Problem
+    islands: tuple[IslandModel, ...]
+    topology: Topology
+    migration: Migration
+    stop: Stop

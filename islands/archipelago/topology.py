@@ -1,0 +1,105 @@
+"""Which island sends migrants to which."""
+
+import itertools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import ClassVar
+
+from islands.core.streams import distinct, spawn
+from islands.core.types import Count, CountOrZero, Stream
+from islands.errors import BadInput
+
+Edge = tuple[int, int]
+_TOPOLOGY_STREAM = 1
+MOST_FULLY_CONNECTED = 1024
+
+
+class Topology(ABC):
+    changes: ClassVar[bool] = False
+    """Whether the edges are drawn anew for every migration."""
+
+    @abstractmethod
+    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+        """Pairs of source and destination. Loops and repeats are dropped."""
+
+    def sources(self, islands: int, seed: int, epoch: int) -> list[list[int]]:
+        """For each island, those that send to it."""
+        senders: list[list[int]] = [[] for _ in range(islands)]
+        for source, destination in sorted(
+            set(self.connect(islands, spawn(seed, _TOPOLOGY_STREAM, epoch)))
+        ):
+            if source != destination:
+                senders[destination].append(source)
+        return senders
+
+
+@dataclass(frozen=True)
+class Isolated(Topology):
+    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+        return []
+
+
+@dataclass(frozen=True)
+class Ring(Topology):
+    """One way: each island sends to the next."""
+
+    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+        return [(island, (island + 1) % islands) for island in range(islands)]
+
+
+@dataclass(frozen=True)
+class Torus(Topology):
+    """The squarest grid that the islands fill, wrapped; each sends to its four neighbours."""
+
+    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+        rows = max(r for r in range(1, math.isqrt(islands) + 1) if islands % r == 0)
+        columns = islands // rows
+        for island in range(islands):
+            row, column = divmod(island, columns)
+            for down, right in ((0, 1), (0, -1), (1, 0), (-1, 0)):
+                yield island, (row + down) % rows * columns + (column + right) % columns
+
+
+@dataclass(frozen=True)
+class Star(Topology):
+    """Island 0 exchanges with every other."""
+
+    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+        return [edge for island in range(islands) for edge in ((0, island), (island, 0))]
+
+
+@dataclass(frozen=True)
+class Full(Topology):
+    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+        if islands > MOST_FULLY_CONNECTED:
+            raise BadInput(f"topology=full joins at most {MOST_FULLY_CONNECTED:,} islands.")
+        return itertools.permutations(range(islands), 2)
+
+
+@dataclass(frozen=True)
+class Random(Topology):
+    """Each island sends to `degree` others, drawn anew for every migration."""
+
+    changes = True
+    degree: Count
+
+    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+        for island in range(islands):
+            for offset in distinct(stream, islands - 1, min(self.degree, islands - 1)).tolist():
+                yield island, (island + 1 + offset) % islands
+
+
+@dataclass(frozen=True)
+class Custom(Topology):
+    edges: list[tuple[CountOrZero, CountOrZero]]
+
+    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+        for source, destination in self.edges:
+            if max(source, destination) >= islands or source == destination:
+                raise BadInput(
+                    f"topology.edges holds [{source}, {destination}], but an edge must join two "
+                    f"different islands, and islands={islands} are numbered 0 to {islands - 1}."
+                )
+        return self.edges

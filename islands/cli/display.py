@@ -1,0 +1,92 @@
+"""Progress on stderr: redrawn in place on a terminal, and plain lines anywhere else."""
+
+import math
+import time
+from typing import Self
+
+from rich.console import Group, RenderableType
+from rich.live import Live
+
+from islands.archipelago.messages import Standing
+from islands.archipelago.model import Model
+from islands.cli import text
+from islands.runtime.stage import Watcher
+
+PLAIN_LINE_SECONDS = 5
+MOST_LINES = 16
+
+
+class Display(Watcher):
+    def __init__(self, opening: str) -> None:
+        self._console = text.console(stderr=True)
+        self._opening = opening
+        self._live = Live("Starting...", console=self._console, auto_refresh=False)
+        self._next_line = 0.0
+
+    def __enter__(self) -> Self:
+        self.notice(self._opening)
+        if self._console.is_terminal:
+            self._live.start(refresh=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def notice(self, text: str) -> None:
+        self._console.print(text, soft_wrap=True)
+
+    def show(self, line: str, above: RenderableType | None = None) -> None:
+        if self._console.is_terminal:
+            self._live.update(line if above is None else Group(above, line), refresh=True)
+        elif time.monotonic() >= self._next_line:
+            self._next_line = time.monotonic() + PLAIN_LINE_SECONDS
+            self.notice(line)
+
+
+class RunDisplay(Display):
+    def __init__(self, opening: str, model: Model) -> None:
+        super().__init__(opening)
+        self._problem, self._stop = model.problem, model.stop
+
+    def progress(self, standings: list[Standing], seconds: float) -> None:
+        leader = min(standings, key=lambda standing: standing.best)
+        evaluations = sum(standing.evaluations for standing in standings)
+        generation = min(standing.generation for standing in standings)
+        parts = [f"generation {generation:,}", f"{evaluations:,} evaluations"]
+        if failures := sum(sum(standing.failures) for standing in standings):
+            parts.append(f"{failures:,} failed")
+        parts += [text.duration(seconds), *self._time_left(generation, evaluations, seconds)]
+        if not self._console.is_terminal:
+            self.show(", ".join(parts) + f"; best {': '.join(self._best(leader, 80))}")
+            return
+        table = text.table("island", "generation", "value", "best", right=("generation", "value"))
+        for index, standing in enumerate(standings[:MOST_LINES]):
+            cells = self._best(standing, max(self._console.width - 36, 10))
+            style = "bold" if standing is leader else ""
+            table.add_row(str(index), f"{standing.generation:,}", *cells, style=style)
+        if len(standings) > MOST_LINES:
+            table.add_row("best", "", *self._best(leader, max(self._console.width - 36, 10)))
+        self.show(", ".join(parts), table)
+
+    def _best(self, standing: Standing, width: int) -> tuple[str, str]:
+        violation, value = standing.best
+        if violation == math.inf:
+            return "-", "nothing yet"
+        best = text.solution(self._problem.space.decode(standing.best_genome), width, digits=4)
+        return text.number(self._problem.sign * value) + ("*" if violation else ""), best
+
+    def _time_left(self, generation: int, evaluations: int, seconds: float) -> list[str]:
+        stop = self._stop
+        done = max(
+            used / budget if budget else 0
+            for used, budget in (
+                (generation, stop.generations),
+                (evaluations, stop.evaluations),
+                (seconds, stop.seconds),
+            )
+        )
+        if not 0 < done < 1:
+            return []
+        may_end_sooner = stop.target is not None or stop.stagnation is not None
+        left = text.duration(seconds * (1 - done) / done)
+        return [f"{'at most' if may_end_sooner else 'about'} {left} left"]

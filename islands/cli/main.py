@@ -1,0 +1,103 @@
+"""Arguments in, exit status out. A command's module is imported only when it is called."""
+
+import argparse
+import contextlib
+import importlib
+import json
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any, TextIO
+
+from islands.errors import BadInput, RunFailed
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_EXAMPLES = """examples:
+  islands run
+  islands run problem=sentence mutation.rate=0.05 mutation.radius=2
+  islands run problem=rastrigin problem.dimension=30 islands=8 stop.evaluations=1e6
+  islands ui
+"""
+_ID = "a run's id, the start of one, or `last`"
+
+
+def _commands() -> dict[str, argparse.ArgumentParser]:
+    commands = {}
+
+    def command(name: str, purpose: str, *, composes: bool = False) -> argparse.ArgumentParser:
+        parser = commands[name] = argparse.ArgumentParser(f"islands {name}", description=purpose)
+        parser.add_argument("--json", action="store_true", help="print one JSON value on stdout")
+        if composes:
+            parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
+            parser.add_argument("--config-dir", "-cd", help="a folder with your own config groups")
+            parser.add_argument("--cfg", "-c", choices=["job"], help="print the config, and stop")
+        else:
+            parser.add_argument("--uri", help="the MLflow store (default: mlflow.db here)")
+        return parser
+
+    command("run", "Evolve islands on one problem.", composes=True)
+    listing = command("list", "List runs and sweeps, newest first.")
+    listing.add_argument("--limit", "-n", type=int, default=20, help="how many (default: 20)")
+    show = command("show", "Show a finished run.")
+    show.add_argument("id", nargs="?", default="last", help=_ID)
+    ui = command("ui", "Serve the MLflow UI, and print the link to the runs.")
+    ui.add_argument("id", nargs="?", default="last", help=_ID)
+    ui.add_argument("--port", type=int, help="default: 5000, or any free port")
+    return commands
+
+
+def _parse(arguments: list[str]) -> tuple[str, argparse.Namespace]:
+    commands = _commands()
+    listed = "".join(f"  {name:10}{parser.description}\n" for name, parser in commands.items())
+    top = argparse.ArgumentParser(
+        "islands",
+        usage="islands COMMAND [ARGUMENT ...]",
+        description=f"Evolutionary computation on islands.\n\ncommands:\n{listed}",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    top.add_argument("command", choices=commands, help=argparse.SUPPRESS)
+    name = top.parse_args(arguments[:1] or ["--help"]).command
+    rest = arguments[1:]
+    if "--uri" in commands[name].format_usage():
+        rest = [
+            f"--uri={a.partition('=')[2]}" if a.startswith("tracking.uri=") else a for a in rest
+        ]
+    return name, commands[name].parse_intermixed_args(rest)
+
+
+@contextlib.contextmanager
+def _stdout_kept_for_json() -> Iterator[TextIO]:
+    """Send all that anything else prints, the user's objective included, to stderr."""
+    sys.stdout.flush()
+    with os.fdopen(os.dup(1), "w") as original:
+        os.dup2(2, 1)
+        try:
+            yield original
+        finally:
+            sys.stdout.flush()
+            os.dup2(original.fileno(), 1)
+
+
+def _dispatch(name: str, options: argparse.Namespace) -> None:
+    command: Any = importlib.import_module(f"islands.cli.{name}")
+    if not options.json:
+        command.main(options)
+        return
+    with _stdout_kept_for_json() as stdout:
+        print(json.dumps(command.main(options), allow_nan=False), file=stdout)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    name, options = _parse(list(sys.argv[1:] if arguments is None else arguments))
+    try:
+        _dispatch(name, options)
+    except (BadInput, RunFailed) as error:
+        print(f"islands: {error}", file=sys.stderr)
+        return BAD_INPUT if isinstance(error, BadInput) else FAILED
+    except KeyboardInterrupt as interruption:
+        print(str(interruption) or "Interrupted.", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:  # as in `islands list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    return 0

@@ -1,0 +1,25 @@
+from argparse import Namespace
+from typing import Any
+
+from islands.api.runs import stored_result
+from islands.cli import text
+from islands.cli.summary import print_next_steps, print_result
+from islands.core.secrets import without_credentials
+from islands.tracking.store import Store
+
+
+def main(options: Namespace) -> Any:
+    store = Store(options.uri)
+    entry = store.find(options.id)
+    result = stored_result(store, entry)
+    settings = store.read_json(entry, "recipe.json")["settings"]
+    shown = {key: value for key, value in settings.items() if value not in (None, [], {})}
+    print(entry.name, text.solution(shown, digits=12), "", sep="\n")
+    table = text.table("island", "evaluations", "value", "best", right=("evaluations", "value"))
+    for index, island in enumerate(result.islands):
+        value, best = text.number(island.best_value), text.solution(island.best, 60, digits=4)
+        table.add_row(str(index), f"{island.evaluations:,}", value, best)
+    text.print_table(table)
+    print_result(result)
+    print_next_steps(entry.id, options.uri and without_credentials(options.uri))
+    return result.to_dict()

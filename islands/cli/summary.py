@@ -1,0 +1,37 @@
+"""How a run's result is printed."""
+
+from islands.api.result import Result
+from islands.cli import text
+
+_REASONS = {
+    "generations": "Stopped at the limit of generations",
+    "evaluations": "Stopped at the limit of evaluations",
+    "seconds": "Stopped at the time limit",
+    "stagnation": "Stopped for lack of progress",
+}
+
+
+def print_result(result: Result) -> None:
+    if result.stop_reason == "target":
+        print(
+            f"\nReached the target in generation {result.generations_to_target:,}, "
+            f"after {result.evaluations_to_target:,} evaluations."
+        )
+    else:
+        print(
+            f"\n{_REASONS[result.stop_reason]}, after {result.generations:,} generations and "
+            f"{result.evaluations:,} evaluations."
+        )
+    if not result.feasible:
+        print(f"Nothing feasible was found. The least violation is {result.violation:.6g}.")
+    print(f"best   {text.solution(result.best, digits=10)}")
+    print(f"value  {text.number(result.best_value, 12)}")
+    print(
+        f"time   {text.duration(result.seconds_evolving)} evolving, "
+        f"{text.duration(result.seconds)} with start-up"
+    )
+
+
+def print_next_steps(id: str, uri: str | None) -> None:
+    print(f"id     {id}")
+    print(f"\nOpen it in MLflow with: {text.command_line('ui', id, uri)}")

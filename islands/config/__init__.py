@@ -1,0 +1,1 @@
+"""Hydra composition and validation, ending in a frozen description of a run."""

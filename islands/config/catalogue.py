@@ -1,0 +1,113 @@
+"""The YAML files: the built-in groups, and those in the user's own folder."""
+
+import functools
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+import yaml
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from islands.core.types import Plain
+from islands.errors import BadInput, did_you_mean
+
+OPERATOR_GROUPS = ("selection", "crossover", "mutation")
+GROUPS = ("problem", "algorithm", *OPERATOR_GROUPS, "topology", "migration", "runtime", "tracking")
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds conf/ inside the package; a checkout holds it beside the package.
+BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+_UNREADABLE = (HydraException, OmegaConfBaseException, yaml.YAMLError, OSError, ValueError)
+
+
+class Catalogue:
+    def __init__(self, folder: str | Path | None = None) -> None:
+        self.folder = None if folder is None else Path(folder).expanduser().resolve()
+        self._files = _files(BUILT_IN)
+        own = {}
+        if self.folder is not None:
+            if not self.folder.is_dir():
+                raise BadInput(f"The config folder {folder} does not exist.")
+            own = _files(self.folder)
+            for clash in own.keys() & self._files.keys():
+                raise BadInput(
+                    f"{own[clash]} has the name of a built-in config, so Hydra would ignore it. "
+                    "Rename it."
+                )
+            # A `_target_` may name a module in the folder, beside it, or in the working folder.
+            places = map(str, (self.folder, self.folder.parent, Path.cwd()))
+            sys.path += [place for place in dict.fromkeys(places) if place not in sys.path]
+        self._files |= own
+        self._revision = tuple((path, path.stat().st_mtime_ns) for path in own.values())
+
+    def options(self, group: str) -> list[str]:
+        return sorted(option for of_group, option in self._files if of_group == group)
+
+    def compose(self, choices: Mapping[str, str]) -> Plain:
+        """The root config with these options, unresolved. Callers share it: do not change it."""
+        for group, option in choices.items():
+            self._require(group, option)
+        return _compose(self.folder, self._revision, tuple(sorted(choices.items())))
+
+    def preset(self, name: str) -> Plain:
+        """An experiment's file, with its defaults list turned into choices of groups."""
+        path = self._require("experiment", name)
+        try:
+            content = OmegaConf.load(path)
+        except _UNREADABLE as error:
+            raise BadInput(f"{path} cannot be read: {error}") from None
+        if not isinstance(content, DictConfig):
+            raise BadInput(f"{path} must map keys to values.")
+        settings = cast(Plain, OmegaConf.to_container(content))
+        choices = {}
+        for entry in settings.pop("defaults", None) or []:
+            if isinstance(entry, dict):
+                choices |= {key.split("/")[-1].split()[-1]: value for key, value in entry.items()}
+            elif entry != "_self_":
+                raise BadInput(f"{path}: write `- override /GROUP: OPTION`, not `- {entry}`.")
+        return {"choices": choices, "settings": settings}
+
+    def _require(self, group: str, option: Any) -> Path:
+        if not isinstance(option, str) or (group, option) not in self._files:
+            hint = did_you_mean(str(option), self.options(group))
+            raise BadInput(f"There is no {group}={option}. {hint}")
+        return self._files[group, option]
+
+
+@functools.cache
+def default_choices() -> dict[str, str]:
+    defaults = yaml.safe_load((BUILT_IN / "config.yaml").read_bytes())["defaults"]
+    entries = (entry.items() for entry in defaults if isinstance(entry, dict))
+    return {group: option for ((group, option),) in entries if option}
+
+
+def _files(folder: Path) -> dict[tuple[str, str], Path]:
+    groups = (*GROUPS, "experiment")
+    return {(g, path.stem): path for g in groups for path in (folder / g).glob("*.yaml")}
+
+
+def _quoted(text: str) -> str:
+    return str(QuotedString(text, Quote.single).with_quotes())
+
+
+@functools.lru_cache(maxsize=1024)
+def _compose(folder: Path | None, revision: object, choices: tuple[tuple[str, str], ...]) -> Plain:
+    overrides = [f"{group}={_quoted(option)}" for group, option in choices]
+    if folder is not None:
+        overrides.append(f"hydra.searchpath=[{_quoted(f'file://{folder}')}]")
+    # The caller may be a Hydra application itself, and Hydra allows one at a time.
+    callers = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with hydra.initialize_config_dir(str(BUILT_IN), version_base="1.3"):
+            return cast(Plain, OmegaConf.to_container(hydra.compose("config", overrides)))
+    except _UNREADABLE as error:
+        raise BadInput(f"The config cannot be composed: {error.__cause__ or error}") from None
+    finally:
+        GlobalHydra.instance().hydra = callers

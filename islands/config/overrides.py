@@ -1,0 +1,121 @@
+"""The user's settings, from the command line, Python or a preset, as one flat mapping."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.errors import HydraException
+
+from islands.config.catalogue import GROUPS, Catalogue
+from islands.errors import BadInput
+
+Overrides = dict[str, Any]
+SECTIONS = (*GROUPS, "stop", "checkpoint", "evaluation")
+LONGEST_VALUE, DEEPEST_VALUE = 50_000, 20
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A value as it was typed. How to read it depends on the key's type."""
+
+    text: str
+
+    def as_text(self) -> str:
+        """The characters themselves, less Hydra's quotes or escaped commas."""
+        if _QUOTED.fullmatch(self.text):
+            return self.text[1:-1].replace("\\" + self.text[0], self.text[0])
+        return self.text.replace("\\,", ",")
+
+    def parsed(self, key: str) -> Override | None:
+        """The value in Hydra's grammar, or None if it is not in it."""
+        steps = ((c in "[{(") - (c in "]})") for c in self.text)
+        if (
+            len(self.text) > LONGEST_VALUE
+            or max(itertools.accumulate(steps, initial=0)) > DEEPEST_VALUE
+        ):
+            raise BadInput(
+                f"The value of {key} is longer than {LONGEST_VALUE:,} characters or nested "
+                f"more than {DEEPEST_VALUE} deep."
+            )
+        try:
+            return OverridesParser.create().parse_override(f"key={self.text}")
+        except HydraException:
+            return None
+
+
+@dataclass(frozen=True)
+class Expression:
+    """A value that holds `${...}` for OmegaConf to resolve."""
+
+    source: Any
+
+
+def from_yaml(value: Any) -> Any:
+    return Expression(value) if "${" in str(value) else value
+
+
+def from_arguments(arguments: Iterable[str]) -> Overrides:
+    overrides: Overrides = {}
+    for argument in arguments:
+        key, equals, text = argument.partition("=")
+        if key.startswith("~"):
+            key, equals, text = key[1:], "=", "null"
+        if not equals or not key.strip("+ "):
+            raise BadInput(
+                f"{argument!r} is not KEY=VALUE. Put quotes around a value that holds spaces."
+            )
+        try:
+            argument.encode()
+        except UnicodeEncodeError:
+            raise BadInput(f"{argument!r} is not valid UTF-8.") from None
+        # Hydra's + adds a key without checking it. Here every key is checked.
+        overrides[key.lstrip("+").strip()] = Typed(text)
+    return overrides
+
+
+def flatten(settings: Mapping[Any, Any], leaf: Callable[[Any], Any] = lambda v: v) -> Overrides:
+    """Turn {"mutation": {"rate": 0.1}} into {"mutation.rate": 0.1}. Deeper mappings are values."""
+    flat: Overrides = {}
+    for key, value in settings.items():
+        key = str(key)
+        holds_keys = key in SECTIONS or re.fullmatch(r"island(\.\w+(\.\w+)?)?", key)
+        if holds_keys and isinstance(value, Mapping):
+            flat |= flatten({f"{key}.{name}": inner for name, inner in value.items()}, leaf)
+        else:
+            flat[key] = leaf(value)
+    return flat
+
+
+def name_of(value: Any) -> Any:
+    """The option that a value chooses in a group."""
+    return value.as_text() if isinstance(value, Typed) else value
+
+
+def with_preset(overrides: Overrides, catalogue: Catalogue) -> Overrides:
+    """Put the settings of `experiment=NAME` under the user's own."""
+    overrides = dict(overrides)
+    name = name_of(overrides.pop("experiment", None))
+    if name is None:
+        return overrides
+    content = catalogue.preset(name)
+    preset = content["choices"] | flatten(content["settings"], from_yaml)
+    for group in GROUPS:
+        # What the preset says of one option must not reach another that the user chose.
+        if group in preset and name_of(overrides.get(group, preset[group])) != preset[group]:
+            preset = {k: v for k, v in preset.items() if not k.startswith(f"{group}.")}
+    return without_replaced_budgets(preset, overrides) | overrides
+
+
+BUDGETS = ("stop.generations", "stop.evaluations", "stop.seconds")
+
+
+def without_replaced_budgets(defaults: Overrides, overrides: Overrides) -> Overrides:
+    """A budget that the user gives replaces the default one, whatever its unit."""
+    if all(overrides.get(key) in (None, Typed("null")) for key in BUDGETS):
+        return defaults
+    return {key: None if key in BUDGETS else value for key, value in defaults.items()}

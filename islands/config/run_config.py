@@ -1,0 +1,206 @@
+"""From overrides to a checked run, with its problem, algorithms and operators built."""
+
+import dataclasses
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from islands.algorithms.algorithm import Algorithm
+from islands.archipelago.model import IslandModel, Model, Stop
+from islands.archipelago.topology import Topology
+from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue
+from islands.config.overrides import Overrides, with_preset
+from islands.config.stages import Resolved, escaped, nested, resolve
+from islands.core.secrets import without_credentials
+from islands.errors import BadInput, did_you_mean
+from islands.operators.operator import Crossover, Mutation, Selection
+from islands.problems.problem import Problem
+from islands.runtime.settings import Checkpoints, InProcess, OnRay
+from islands.tracking.settings import Tracked, Untracked
+
+PER_ISLAND = ("population", "initial", "algorithm", *OPERATOR_GROUPS)
+MOST_GENES = 500_000_000
+_BASES = {
+    "problem": Problem,
+    "algorithm": Algorithm,
+    "selection": Selection,
+    "crossover": Crossover,
+    "mutation": Mutation,
+    "topology": Topology,
+}
+
+
+@dataclass(frozen=True)
+class RunConfig:
+    model: Model
+    runtime: OnRay | InProcess
+    tracking: Tracked | Untracked
+    checkpoint: Checkpoints
+    settings: Overrides
+    """Every choice and value, flat, with no secrets. Composing these gives the run again."""
+    expressions: tuple[str, ...]
+    """The settings that stand for a value from the environment."""
+    island_settings: tuple[Overrides, ...]
+    config_dir: Path | None
+    notices: tuple[str, ...]
+    unused: dict[str, str]
+    """The overrides that no island uses, each with the reason."""
+    interpolates: bool
+
+    def with_seed(self, seed: int) -> "RunConfig":
+        model = dataclasses.replace(self.model, seed=seed)
+        return dataclasses.replace(self, model=model, settings=self.settings | {"seed": seed})
+
+    def as_yaml(self) -> str:
+        """The settings in the form of an experiment preset."""
+        values = {
+            key: value if key in self.expressions else escaped(value)
+            for key, value in self.settings.items()
+        }
+        choices = [{f"override /{g}": values.pop(g)} for g in GROUPS if g in values]
+        tree = {"defaults": choices} | nested(values)
+        return "# @package _global_\n" + yaml.safe_dump(tree, sort_keys=False, allow_unicode=True)
+
+
+class Composer:
+    """Makes runs. Those with the same problem share it, so its data is read once."""
+
+    def __init__(self, config_dir: str | Path | None = None) -> None:
+        self.catalogue = Catalogue(config_dir)
+        self._problems: dict[str, Problem] = {}
+
+    def compose(self, overrides: Overrides) -> RunConfig:
+        config = self.compose_leniently(with_preset(overrides, self.catalogue))
+        for reason in config.unused.values():
+            raise BadInput(reason)
+        return config
+
+    def compose_leniently(self, overrides: Overrides) -> RunConfig:
+        """Leave it to the caller to refuse the unused keys."""
+        shared, own = split_by_island(overrides)
+        base = resolve(shared, self.catalogue)
+        count = base.values["islands"]
+        for index in own.keys() - range(count):
+            raise BadInput(f"There is no island.{index}: islands={count} end at {count - 1}.")
+        special = {i: resolve(shared | own[i], self.catalogue) for i in sorted(own)}
+
+        # A shared key needs one island that uses it; an island's own key needs that island.
+        unused = {
+            key: base.outline.why_unused(key)
+            for key in base.unused
+            if all(key in island.unused for island in special.values())
+        }
+        for index, island in special.items():
+            for key in own[index].keys() & island.unused:
+                unused[f"island.{index}.{key}"] = (
+                    f"island.{index}: {island.outline.why_unused(key)}"
+                )
+
+        settings = base.public()
+        if settings.get("tracking.uri"):
+            settings["tracking.uri"] = without_credentials(settings["tracking.uri"])
+        expressions = list(base.hidden)
+        common = _island_settings(base)
+        for index, island in special.items():
+            differences = _differences(_island_settings(island), common)
+            settings |= {f"island.{index}.{key}": value for key, value in differences.items()}
+            expressions += [f"island.{index}.{key}" for key in differences if key in island.hidden]
+        notices = [n for part in (base, *special.values()) for n in part.outline.notices]
+        return RunConfig(
+            self._model(base, special),
+            _build(base, "runtime"),
+            _build(base, "tracking"),
+            _build(base, "checkpoint"),
+            settings,
+            tuple(expressions),
+            tuple(_island_settings(special[i]) if i in special else common for i in range(count)),
+            self.catalogue.folder,
+            tuple(dict.fromkeys(notices)),
+            unused,
+            any(part.interpolates for part in (base, *special.values())),
+        )
+
+    def _model(self, base: Resolved, special: dict[int, Resolved]) -> Model:
+        identity = repr((base.outline.choices["problem"], base.arguments("problem")))
+        if identity not in self._problems:
+            self._problems[identity] = _build(base, "problem")
+        problem, count = self._problems[identity], base.values["islands"]
+        common = _island(base, problem) if len(special) < count else None
+        islands = tuple(
+            common if common and i not in special else _island(special[i], problem)
+            for i in range(count)
+        )
+        genes = sum(island.population for island in islands) * problem.space.length
+        if genes > MOST_GENES:
+            raise BadInput(
+                f"The islands would hold {genes:,} genes (islands x population x genome length); "
+                f"the limit is {MOST_GENES:,}."
+            )
+        topology, migration, stop = (_build(base, s) for s in ("topology", "migration", "stop"))
+        topology.sources(count, 0, 0)  # refuses a graph that does not fit
+        if migration.size > (smallest := min(island.population for island in islands)):
+            raise BadInput(f"migration.size={migration.size} is more than population={smallest}.")
+        if stop == Stop():
+            raise BadInput(
+                "Nothing would stop this run. Give stop.evaluations, stop.generations, "
+                "stop.seconds, stop.target or stop.stagnation."
+            )
+        return Model(base.values["seed"], problem, islands, topology, migration, stop)
+
+
+def split_by_island(overrides: Overrides) -> tuple[Overrides, dict[int, Overrides]]:
+    shared: Overrides = {}
+    own: dict[int, Overrides] = {}
+    for key, value in overrides.items():
+        if not key.startswith("island."):
+            shared[key] = value
+        elif not (match := re.fullmatch(r"island\.([0-9]{1,9})\.((\w+).*)", key)):
+            raise BadInput(f"{key} must name an island and a key, as in island.0.mutation.rate.")
+        elif match[3] not in PER_ISLAND:
+            raise BadInput(f"{key} cannot differ by island. {did_you_mean(match[3], PER_ISLAND)}")
+        else:
+            own.setdefault(int(match[1]), {})[match[2]] = value
+    return shared, own
+
+
+def _island_settings(resolved: Resolved) -> Overrides:
+    return {k: v for k, v in resolved.public().items() if k.split(".")[0] in PER_ISLAND}
+
+
+def _differences(own: Overrides, common: Overrides) -> Overrides:
+    return {key: value for key, value in own.items() if key not in common or common[key] != value}
+
+
+def _build(resolved: Resolved, section: str, **parts: Any) -> Any:
+    component = resolved.outline.components[section]
+    if not issubclass(component, base := _BASES.get(section, object)):
+        raise BadInput(
+            f"{section}={resolved.outline.choices[section]} names {component.__name__}, "
+            f"which is not a subclass of {base.__module__}.{base.__name__}."
+        )
+    return component(**resolved.arguments(section), **parts)
+
+
+def _island(resolved: Resolved, problem: Problem) -> IslandModel:
+    choices, space = resolved.outline.choices, problem.space
+    population, points = resolved.values["population"], resolved.values["initial"]
+    operators = {group: _build(resolved, group) for group in OPERATOR_GROUPS if group in choices}
+    algorithm = _build(resolved, "algorithm", **operators)
+    for group, part in ({"algorithm": algorithm} | operators).items():
+        if not isinstance(space, part.spaces):
+            raise BadInput(
+                f"{group}={choices[group]} works on {' or '.join(s.kind for s in part.spaces)}, "
+                f"but the genomes of problem={choices['problem']} are {space.kind}."
+            )
+        part.check(space, population)
+    if len(points) > population:
+        raise BadInput(f"initial holds {len(points)} points, more than population={population}.")
+    try:
+        initial = np.array([space.encode(point) for point in points]) if points else None
+    except BadInput as error:
+        raise BadInput(f"initial: {error}") from None
+    return IslandModel(algorithm, population, initial)

@@ -1,0 +1,219 @@
+"""Composition in stages: the problem, then the algorithm, then the groups that it uses.
+
+One defaults list would leave unused operators in the config, and let one operator's values leak
+into another.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import hydra
+from annotated_types import Ge, Le
+from omegaconf import MISSING, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from islands.archipelago.model import Stop
+from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue, default_choices
+from islands.config.overrides import (
+    Expression,
+    Overrides,
+    Typed,
+    from_yaml,
+    name_of,
+    without_replaced_budgets,
+)
+from islands.config.values import Parameter, check, parameters, plain, read
+from islands.core.types import Count, Plain
+from islands.errors import BadInput, did_you_mean
+from islands.runtime.settings import Checkpoints
+
+_FIXED_SECTIONS = {"stop": Stop, "checkpoint": Checkpoints}
+_TOP_LEVEL = {
+    "seed": Parameter(Annotated[int, Ge(0), Le(2**63 - 1)]),
+    "islands": Parameter(Annotated[int, Ge(1), Le(10_000)]),
+    "population": Parameter(Count),
+    "initial": Parameter(list[Any]),
+}
+_NOT_SETTINGS = ("_target_", "suggests", "uses")
+
+
+@dataclass
+class Outline:
+    """The chosen options and the keys that they take, before any value is read."""
+
+    choices: dict[str, str]
+    components: dict[str, type]
+    keys: dict[str, Parameter]
+    defaults: Overrides
+    notices: list[str]
+
+    def key_of(self, key: str) -> str | None:
+        """The key itself, or the mapping that it is an entry of."""
+        known = ".".join(key.split(".")[:2])
+        return known if known in self.keys else None
+
+    def why_unused(self, key: str) -> str:
+        group = key.split(".")[0]
+        if group in OPERATOR_GROUPS and group not in self.choices:
+            return f"{key} is not used by algorithm={self.choices['algorithm']}."
+        if group not in self.components:
+            return f"There is no key {key}. {did_you_mean(key, [*self.keys, *GROUPS])}"
+        siblings = {k.split(".")[1]: k for k in self.keys if k.startswith(f"{group}.")}
+        hint = did_you_mean(key.partition(".")[2], siblings) or "It takes no keys."
+        owner = f"{group}={self.choices[group]}" if group in self.choices else group
+        return f"{owner} has no key {key}. {hint.replace('mean ', f'mean {group}.')}"
+
+
+@dataclass
+class Resolved:
+    outline: Outline
+    values: Overrides = field(default_factory=dict)
+    hidden: Overrides = field(default_factory=dict)
+    """For values that may come from the environment: the expression to show in their place."""
+    unused: list[str] = field(default_factory=list)
+    interpolates: bool = False
+
+    def arguments(self, section: str) -> Plain:
+        prefix = f"{section}."
+        return {k.removeprefix(prefix): v for k, v in self.values.items() if k.startswith(prefix)}
+
+    def public(self) -> Overrides:
+        """The choices and the values, as they may be stored and printed."""
+        flat = self.outline.choices | plain(self.values) | self.hidden
+        order = ["seed", "islands", "population", "initial", *GROUPS, *_FIXED_SECTIONS]
+        return dict(sorted(flat.items(), key=lambda item: order.index(item[0].split(".")[0])))
+
+
+def outline(overrides: Overrides, catalogue: Catalogue) -> Outline:
+    given = {group: name_of(overrides[group]) for group in GROUPS if group in overrides}
+    for group, option in given.items():
+        if "," in str(option):
+            raise BadInput(f"{group}={option} gives several options. Use `islands sweep`.")
+    choices = {group: given.get(group, default) for group, default in default_choices().items()}
+    suggested = catalogue.compose(choices)["problem"].get("suggests", {})
+
+    notices = []
+    choices["algorithm"] = given.get("algorithm", suggested.get("algorithm", "generational"))
+    uses = catalogue.compose(choices)["algorithm"].get("uses", {})
+    operator_keys = [key for key in overrides if key.split(".")[0] in OPERATOR_GROUPS]
+    if operator_keys and not uses and "algorithm" not in given:
+        choices["algorithm"] = "generational"
+        uses = catalogue.compose(choices)["algorithm"]["uses"]
+        notices.append(f"Using algorithm=generational, because {operator_keys[0]} is set.")
+    for group, option in uses.items():
+        choices[group] = given.get(group, suggested.get(group, option))
+
+    tree = catalogue.compose(choices)
+    components = {g: _component(g, option, tree[g]) for g, option in choices.items()}
+    components |= _FIXED_SECTIONS
+    keys, defaults = dict(_TOP_LEVEL), {key: tree[key] for key in _TOP_LEVEL}
+    for section, component in components.items():
+        declared = {n: p for n, p in parameters(component).items() if n not in uses}
+        written = {n: v for n, v in tree[section].items() if n not in _NOT_SETTINGS}
+        for name in written.keys() - declared.keys():
+            raise BadInput(
+                f"The file of {section}={choices.get(section)} sets {name}, which "
+                f"{component.__name__} does not take. {did_you_mean(name, declared)}"
+            )
+        for name, parameter in declared.items():
+            keys[f"{section}.{name}"] = parameter
+            defaults[f"{section}.{name}"] = written.get(name, parameter.default)
+
+    result = Outline(choices, components, keys, defaults, notices)
+    for key, value in suggested.items():
+        group = key.split(".")[0]
+        # A suggested value holds only for the option that was suggested with it.
+        if key in GROUPS or (group in GROUPS and choices.get(group) != suggested.get(group)):
+            continue
+        if key not in keys:
+            raise BadInput(f"problem={choices['problem']} suggests {key}: {result.why_unused(key)}")
+        defaults[key] = value
+    return result
+
+
+def resolve(overrides: Overrides, catalogue: Catalogue) -> Resolved:
+    shape = outline(overrides, catalogue)
+    resolved = Resolved(shape)
+    defaults = {key: from_yaml(value) for key, value in shape.defaults.items()}
+    values = without_replaced_budgets(defaults, overrides)
+    for key, value in sorted(overrides.items()):
+        known = shape.key_of(key)
+        if known == key:
+            values[key] = read(key, value, shape.keys[key])
+        elif known is not None:
+            values[known] = _with_entry(key, values[known], key.split(".")[2:], value)
+        elif key not in shape.choices:
+            resolved.unused.append(key)
+    for key in values.keys() - {shape.key_of(key) for key in overrides}:
+        if isinstance(values[key], str) and values[key] == MISSING:
+            # A misspelt key is the likelier cause of a missing one.
+            cause = "".join(f" {shape.why_unused(unused)}" for unused in resolved.unused[:1])
+            raise BadInput(f"{key} must be given.{cause}")
+
+    expressions = {key: v.source for key, v in values.items() if isinstance(v, Expression)}
+    for key in values.keys() - expressions.keys():
+        values[key] = check(key, values[key], shape.keys[key])
+    if expressions:
+        resolved.interpolates = True
+        resolved.hidden = expressions if "oc.env" in str(expressions) else {}
+        for key, value in _interpolate(values, expressions).items():
+            values[key] = check(key, value, shape.keys[key], resolved.hidden.get(key))
+    resolved.values = values
+    return resolved
+
+
+def _component(group: str, option: str, node: Plain) -> type:
+    try:
+        component = hydra.utils.get_object(node["_target_"]) if "_target_" in node else None
+    except (ImportError, ValueError) as error:
+        raise BadInput(
+            f"{group}={option} cannot load {node['_target_']}: {error.__cause__ or error}"
+        ) from None
+    if not isinstance(component, type):
+        raise BadInput(f"The file of {group}={option} must name a class in `_target_`.")
+    return component
+
+
+def _with_entry(key: str, mapping: Any, path: list[str], value: Any) -> Any:
+    if not path:
+        return read(key, value, Parameter(Any)) if isinstance(value, Typed) else value
+    if mapping is None or (isinstance(mapping, str) and mapping == MISSING):
+        mapping = {}
+    if not isinstance(mapping, dict):
+        raise BadInput(f"There is no key {key}: the key above it holds no mapping.")
+    return mapping | {path[0]: _with_entry(key, mapping.get(path[0]), path[1:], value)}
+
+
+def escaped(value: Any) -> Any:
+    """A plain value, written so that OmegaConf reads its text as text."""
+    if isinstance(value, str):
+        return re.sub(r"(\\*)\$\{", r"\1\1\\${", value)
+    if isinstance(value, dict):
+        return {key: escaped(inner) for key, inner in value.items()}
+    return [escaped(inner) for inner in value] if isinstance(value, list) else value
+
+
+def nested(flat: Overrides) -> Plain:
+    tree: Plain = {}
+    for key, value in flat.items():
+        section, dot, name = key.partition(".")
+        if dot:
+            tree.setdefault(section, {})[name] = value
+        else:
+            tree[key] = value
+    return tree
+
+
+def _interpolate(values: Overrides, expressions: Overrides) -> Overrides:
+    literals = {key: escaped(plain(v)) for key, v in values.items() if key not in expressions}
+    try:
+        tree = OmegaConf.create(nested(literals | expressions))
+        found = {key: OmegaConf.select(tree, key, throw_on_missing=True) for key in expressions}
+        return {
+            key: OmegaConf.to_container(v, resolve=True) if OmegaConf.is_config(v) else v
+            for key, v in found.items()
+        }
+    except OmegaConfBaseException as error:
+        reason = str(error).splitlines()[0]
+        raise BadInput(f"{error.full_key} cannot be resolved: {reason}") from None

@@ -1,0 +1,1 @@
+"""What every layer shares: array types, compilation, random streams and the ordering."""

@@ -1,0 +1,118 @@
+"""Random streams whose whole state is a small array.
+
+The generator is SFC64, and draws what numpy's does. Handing a numpy `Generator` to a kernel costs
+more than a generation of a cheap problem, so kernels take the bare state.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from islands.core.jit import helper, kernel
+from islands.core.types import Stream
+
+
+def spawn(seed: int, *path: int) -> Stream:
+    """The stream at a path below a seed. Different paths give independent streams."""
+    generator = np.random.SFC64(np.random.SeedSequence(seed, spawn_key=path))
+    return np.array(generator.state["state"]["state"], dtype=np.uint64)
+
+
+def numpy_generator(stream: Stream) -> np.random.Generator:
+    """A numpy generator seeded from the stream, for code that is not a kernel."""
+    return np.random.default_rng(words(stream, 2))
+
+
+@helper
+def _step(
+    a: np.uint64, b: np.uint64, c: np.uint64, counter: np.uint64
+) -> tuple[np.uint64, np.uint64, np.uint64, np.uint64, np.uint64]:
+    drawn = a + b + counter
+    rotated = (c << np.uint64(24)) | (c >> np.uint64(40))
+    shifted_b, shifted_c = b >> np.uint64(11), c << np.uint64(3)
+    return drawn, b ^ shifted_b, c + shifted_c, rotated + drawn, counter + np.uint64(1)
+
+
+@helper
+def word(stream: Stream) -> np.uint64:
+    """64 random bits."""
+    drawn, stream[0], stream[1], stream[2], stream[3] = _step(
+        stream[0], stream[1], stream[2], stream[3]
+    )
+    return drawn
+
+
+@kernel
+def words(stream: Stream, count: int) -> NDArray[np.uint64]:
+    """Many words at once, with the state held in registers."""
+    drawn = np.empty(count, np.uint64)
+    a, b, c, counter = stream[0], stream[1], stream[2], stream[3]
+    for i in range(count):
+        drawn[i], a, b, c, counter = _step(a, b, c, counter)
+    stream[0], stream[1], stream[2], stream[3] = a, b, c, counter
+    return drawn
+
+
+COIN_SIDES = 65536
+
+
+@kernel
+def coins(stream: Stream, rows: int, columns: int) -> NDArray[np.uint16]:
+    """A table of draws below `COIN_SIDES`: four to a word, for a decision per gene."""
+    cells = rows * columns
+    return words(stream, (cells + 3) // 4).view(np.uint16)[:cells].reshape(rows, columns)
+
+
+@helper
+def uniform(stream: Stream) -> float:
+    """A float in [0, 1)."""
+    return float(np.int64(word(stream) >> np.uint64(11))) * 2.0**-53
+
+
+@helper
+def below(stream: Stream, limit: int) -> int:
+    """An integer in [0, limit)."""
+    return int(uniform(stream) * limit)
+
+
+@helper
+def normal(stream: Stream) -> float:
+    """A standard normal, by Marsaglia's polar method."""
+    while True:
+        x, y = 2.0 * uniform(stream) - 1.0, 2.0 * uniform(stream) - 1.0
+        square = x * x + y * y
+        if 0.0 < square < 1.0:
+            return x * math.sqrt(-2.0 * math.log(square) / square)
+
+
+@kernel
+def sites(stream: Stream, total: int, rate: float) -> NDArray[np.int64]:
+    """The places below `total` that are hit, each with probability `rate`.
+
+    The gaps between hits are geometric, so the cost follows the hits and not the total.
+    """
+    hits = np.empty(total, np.int64)
+    count = 0
+    if rate > 0.0:
+        gap_scale = 1.0 / math.log1p(-rate) if rate < 1.0 else 0.0
+        place = -1.0
+        while True:
+            place += 1.0 + np.floor(math.log(1.0 - uniform(stream)) * gap_scale)
+            if not place < total:
+                break
+            hits[count] = int(place)
+            count += 1
+    return hits[:count]
+
+
+@kernel
+def distinct(stream: Stream, total: int, count: int) -> NDArray[np.int64]:
+    """`count` different integers below `total`, in random order."""
+    pool = np.empty(total, np.int64)
+    for i in range(total):
+        pool[i] = i
+    for i in range(count):
+        other = i + below(stream, total - i)
+        pool[i], pool[other] = pool[other], pool[i]
+    return pool[:count]

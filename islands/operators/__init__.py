@@ -1,0 +1,1 @@
+"""Mutation, crossover and selection, each on a whole population at once."""

@@ -1,0 +1,139 @@
+"""Mutations. `rate` is each gene's chance of changing; None means one gene of a genome."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from islands.core.jit import kernel
+from islands.core.streams import below, distinct, normal, sites, uniform
+from islands.core.types import (
+    CountOrZero,
+    Floats,
+    Genomes,
+    Indices,
+    NonNegative,
+    Probability,
+    Stream,
+)
+from islands.operators.operator import Mutation
+from islands.spaces.box import Box
+from islands.spaces.strings import Bits, Strings
+
+DEFAULT_RADIUS_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class _PerGene(Mutation):
+    rate: Probability | None
+
+    def gene_rate(self, genomes: Genomes) -> float:
+        return 1 / len(genomes[0]) if self.rate is None else self.rate
+
+
+@dataclass(frozen=True)
+class Step(_PerGene):
+    """Move by a uniform integer in [-radius, radius], zero included, and clamp."""
+
+    spaces = (Strings,)
+    radius: CountOrZero
+
+    def mutate(self, genomes: Genomes, space: Strings, stream: Stream) -> None:
+        rate = self.gene_rate(genomes)
+        _step(genomes.reshape(-1), rate, self.radius, space.low, space.high, stream)
+
+
+@dataclass(frozen=True)
+class BitFlip(_PerGene):
+    spaces = (Bits,)
+
+    def mutate(self, genomes: Genomes, space: Bits, stream: Stream) -> None:
+        _flip(genomes.reshape(-1), self.gene_rate(genomes), stream)
+
+
+@dataclass(frozen=True)
+class Gaussian(_PerGene):
+    """Add normal noise of deviation `radius`: by default, a fiftieth of each variable's range.
+
+    With `exact`, each variable changes in exactly round(rate * genomes) of the genomes.
+    """
+
+    spaces = (Box,)
+    radius: NonNegative | None
+    exact: bool
+
+    def mutate(self, genomes: Floats, space: Box, stream: Stream) -> None:
+        rate, (count, length) = self.gene_rate(genomes), genomes.shape
+        if self.exact:
+            hits = _exact_sites(count, length, round(rate * count), stream)
+        else:
+            hits = sites(stream, genomes.size, rate)
+        if self.radius is None:
+            deviations = DEFAULT_RADIUS_SHARE * space.width
+        else:
+            deviations = np.full(length, self.radius)
+        _add_noise(genomes, hits, deviations, space.low, space.high, stream)
+
+
+@dataclass(frozen=True)
+class Polynomial(_PerGene):
+    """Deb's polynomial mutation. A larger `eta` makes smaller moves."""
+
+    spaces = (Box,)
+    eta: NonNegative
+
+    def mutate(self, genomes: Floats, space: Box, stream: Stream) -> None:
+        hits = sites(stream, genomes.size, self.gene_rate(genomes))
+        _polynomial(genomes, hits, self.eta, space.width, space.low, space.high, stream)
+
+
+@kernel
+def _step(genes: Genomes, rate: float, radius: int, low: int, high: int, stream: Stream) -> None:
+    for site in sites(stream, len(genes), rate):
+        moved = np.int64(genes[site]) + below(stream, 2 * radius + 1) - radius
+        genes[site] = low if moved < low else high if moved > high else moved
+
+
+@kernel
+def _flip(genes: Genomes, rate: float, stream: Stream) -> None:
+    for site in sites(stream, len(genes), rate):
+        genes[site] ^= 1
+
+
+@kernel
+def _exact_sites(count: int, length: int, per_variable: int, stream: Stream) -> Indices:
+    hits = np.empty(length * per_variable, np.int64)
+    for j in range(length):
+        rows = distinct(stream, count, per_variable)
+        for k in range(per_variable):
+            hits[j * per_variable + k] = rows[k] * length + j
+    return hits
+
+
+@kernel
+def _add_noise(
+    genomes: Floats, hits: Indices, deviations: Floats, low: Floats, high: Floats, stream: Stream
+) -> None:
+    for site in hits:
+        i, j = divmod(site, genomes.shape[1])
+        genomes[i, j] = min(max(genomes[i, j] + deviations[j] * normal(stream), low[j]), high[j])
+
+
+@kernel
+def _polynomial(
+    genomes: Floats,
+    hits: Indices,
+    eta: float,
+    width: Floats,
+    low: Floats,
+    high: Floats,
+    stream: Stream,
+) -> None:
+    for site in hits:
+        i, j = divmod(site, genomes.shape[1])
+        gene, u = genomes[i, j], uniform(stream)
+        down = u < 0.5
+        u = u if down else 1 - u
+        room = min((gene - low[j] if down else high[j] - gene) / width[j], 1.0)
+        move = 1 - (2 * u + (1 - 2 * u) * (1 - room) ** (eta + 1)) ** (1 / (eta + 1))
+        gene += (-move if down else move) * width[j]
+        genomes[i, j] = min(max(gene, low[j]), high[j])

@@ -1,0 +1,1 @@
+"""Problems: a space, a batch evaluation, and optionally pictures of a solution."""

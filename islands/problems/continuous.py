@@ -1,0 +1,113 @@
+"""The classic test functions on real vectors. Each has the minimum 0."""
+
+import math
+
+import numpy as np
+
+from islands.core.jit import fused_kernel, summing_kernel
+from islands.core.types import Dimension, Floats
+from islands.errors import BadInput
+from islands.problems.problem import CompiledProblem
+from islands.spaces.box import Box
+
+
+class _OnCube(CompiledProblem):
+    bounds: tuple[float, float]
+
+    def __init__(self, dimension: Dimension) -> None:
+        low, high = self.bounds
+        self.space = Box([low] * dimension, [high] * dimension)
+
+
+class Sphere(_OnCube):
+    bounds = (-5.12, 5.12)
+
+    def evaluate(self, genomes: Floats) -> Floats:
+        return _sums_of_squares(genomes)
+
+
+class Rosenbrock(_OnCube):
+    bounds = (-5.0, 10.0)
+
+    def __init__(self, dimension: Dimension) -> None:
+        if dimension < 2:
+            raise BadInput("problem.dimension must be at least 2 for Rosenbrock's function.")
+        super().__init__(dimension)
+
+    def evaluate(self, genomes: Floats) -> Floats:
+        return _rosenbrock(genomes)
+
+
+class Rastrigin(_OnCube):
+    bounds = (-5.12, 5.12)
+
+    def evaluate(self, genomes: Floats) -> Floats:
+        return _rastrigin(genomes, _sines_of_pi_times(genomes))
+
+
+class Ackley(_OnCube):
+    bounds = (-32.768, 32.768)
+
+    def evaluate(self, genomes: Floats) -> Floats:
+        return _ackley(genomes, _sines_of_pi_times(genomes))
+
+
+# Taylor's series of sin(pi r), highest power first: exact to rounding for |r| <= 1/2.
+_SINE_SERIES = tuple(
+    (-1) ** k * math.pi ** (2 * k + 1) / math.factorial(2 * k + 1) for k in range(10, -1, -1)
+)
+
+
+@fused_kernel
+def _sines_of_pi_times(genomes: Floats) -> Floats:
+    """sin(pi x), up to its sign. Unlike a call to libm, a polynomial vectorises."""
+    flat = genomes.ravel()
+    sines = np.empty(len(flat))
+    for i in range(len(flat)):
+        r = flat[i] - np.rint(flat[i])
+        series = 0.0
+        for coefficient in _SINE_SERIES:
+            series = series * (r * r) + coefficient
+        sines[i] = series * r
+    return sines.reshape(genomes.shape)
+
+
+@summing_kernel
+def _sums_of_squares(rows: Floats) -> Floats:
+    sums = np.empty(len(rows))
+    for i in range(len(rows)):
+        total = 0.0
+        for j in range(rows.shape[1]):
+            total += rows[i, j] * rows[i, j]
+        sums[i] = total
+    return sums
+
+
+@summing_kernel
+def _rosenbrock(genomes: Floats) -> Floats:
+    values = np.empty(len(genomes))
+    for i in range(len(genomes)):
+        total = 0.0
+        for j in range(genomes.shape[1] - 1):
+            x, following = genomes[i, j], genomes[i, j + 1]
+            total += 100.0 * (following - x * x) ** 2 + (1.0 - x) ** 2
+        values[i] = total
+    return values
+
+
+@summing_kernel
+def _rastrigin(genomes: Floats, sines: Floats) -> Floats:
+    values, ripples = _sums_of_squares(genomes), _sums_of_squares(sines)
+    for i in range(len(values)):
+        values[i] += 20.0 * ripples[i]  # 10 - 10 cos(2 pi x) = 20 sin(pi x)^2
+    return values
+
+
+@summing_kernel
+def _ackley(genomes: Floats, sines: Floats) -> Floats:
+    values, ripples = _sums_of_squares(genomes), _sums_of_squares(sines)
+    dimension = genomes.shape[1]
+    for i in range(len(values)):
+        funnel = math.expm1(-0.2 * math.sqrt(values[i] / dimension))
+        values[i] = -20.0 * funnel - math.e * math.expm1(-2.0 * ripples[i] / dimension)
+    return values

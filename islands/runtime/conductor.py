@@ -1,0 +1,120 @@
+"""Driving one run to its end: saving it, moving it between stages, and recovering it."""
+
+import math
+import time
+from typing import NamedTuple
+
+from islands.archipelago.archipelago import Ending
+from islands.archipelago.model import Model
+from islands.core.types import Plain
+from islands.errors import RunFailed
+from islands.runtime.faults import WorkerLost
+from islands.runtime.settings import Checkpoints
+from islands.runtime.stage import Placement, Stage, Surroundings
+from islands.storage.folder import RUNNING
+from islands.storage.recorder import Recorder
+
+FIRST_SLICE_SECONDS, SLICE_SECONDS = 0.02, 0.2
+MOST_LOSSES_IN_A_ROW = 5
+"""Losses with no checkpoint between them, after which the fault is taken to be the run's own."""
+
+
+class Outcome(NamedTuple):
+    ending: Ending
+    finished: bool
+    """False if the time ran out first."""
+    seconds_evolving: float
+    recoveries: int
+
+
+class Conductor:
+    def __init__(
+        self,
+        model: Model,
+        placement: Placement,
+        recorder: Recorder,
+        checkpoints: Checkpoints,
+        surroundings: Surroundings,
+    ) -> None:
+        self._placement, self._recorder, self._surroundings = placement, recorder, surroundings
+        self._time_limit = model.stop.seconds or math.inf
+        self._every = checkpoints.every
+        self._state: Plain | None = recorder.saved.get("state")
+        self._clock_zero: float | None = None
+        self._next_checkpoint = 0.0
+        self._losses_in_a_row = self._recoveries = 0
+
+    def conduct(self) -> Outcome:
+        """Raises `KeyboardInterrupt`, after a checkpoint, when the run is interrupted."""
+        after_loss = False
+        while True:
+            stage, sound = None, False
+            try:
+                stage = self._placement.stage(self._state, after_loss)
+                after_loss = False
+                outcome = self._perform(stage)
+                sound = True
+            except WorkerLost as loss:
+                self._go_back(loss)
+                outcome, after_loss = None, True
+            finally:
+                if stage is not None:
+                    stage.leave(sound)
+            if outcome is not None:
+                return outcome
+
+    def _seconds(self) -> float:
+        """The time spent evolving. It starts with the first generation, and runs through moves."""
+        if self._clock_zero is None:
+            self._clock_zero = time.monotonic() - self._recorder.saved["seconds"]
+            self._next_checkpoint = self._recorder.saved["seconds"] + self._every
+        return time.monotonic() - self._clock_zero
+
+    def _perform(self, stage: Stage) -> Outcome | None:
+        """Run on a stage to the end, or return None with the state in hand to move on."""
+        recorder, length = self._recorder, FIRST_SLICE_SECONDS
+        while True:
+            seconds = self._seconds()
+            interrupted = self._surroundings.interrupted.is_set()
+            out_of_time = self._state is not None and seconds >= self._time_limit
+            halts = interrupted or out_of_time or stage.should_move()
+            is_due = seconds >= self._next_checkpoint
+            if self._time_limit > seconds:
+                length = min(length, self._time_limit - seconds)
+            wants_state = halts or is_due or seconds + length >= self._time_limit
+            progress = stage.engine.advance(0 if halts else length, wants_state)
+            seconds, length = self._seconds(), min(4 * length, SLICE_SECONDS)
+            recorder.add(progress.records)
+            self._surroundings.watcher.progress(progress.standings, seconds)
+            if progress.state is None:
+                continue
+            self._state = progress.state
+            ends = progress.finished or out_of_time
+            if interrupted or (recorder.is_tracked if ends else is_due):
+                self._save(progress.state, seconds)
+            if ends:
+                ending = stage.engine.close()
+                recorder.add(ending.records)
+                return Outcome(ending, progress.finished, seconds, self._recoveries)
+            if interrupted:
+                raise KeyboardInterrupt
+            if is_due:
+                recorder.report(RUNNING)
+            if halts:
+                return None
+
+    def _save(self, state: Plain, seconds: float) -> None:
+        self._recorder.checkpoint(state, seconds)
+        self._losses_in_a_row = 0
+        self._next_checkpoint = self._seconds() + self._every
+
+    def _go_back(self, loss: WorkerLost) -> None:
+        if self._surroundings.interrupted.is_set():
+            raise KeyboardInterrupt
+        self._losses_in_a_row += 1
+        self._recoveries += 1
+        if self._losses_in_a_row >= MOST_LOSSES_IN_A_ROW:
+            raise RunFailed(f"An actor died {self._losses_in_a_row} times in a row: {loss}")
+        self._surroundings.watcher.notice("An actor was lost. Going on from the last checkpoint.")
+        self._recorder.rewind()
+        self._state = self._recorder.saved.get("state")

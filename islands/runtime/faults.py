@@ -1,0 +1,39 @@
+"""What can break into a run: a lost process, Ctrl-C and SIGTERM."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Iterator
+from types import FrameType
+
+GRACE_SECONDS = 1.0
+"""How long work gets to reach a point where it can be saved, before it is abandoned."""
+
+
+class WorkerLost(Exception):
+    """An actor or its node has died."""
+
+
+@contextlib.contextmanager
+def interruptions() -> Iterator[threading.Event]:
+    """An event that Ctrl-C or SIGTERM sets. After the grace time, `KeyboardInterrupt` follows."""
+    requested, main = threading.Event(), threading.main_thread()
+    if threading.current_thread() is not main:
+        yield requested
+        return
+    timer = threading.Timer(GRACE_SECONDS, signal.pthread_kill, (main.ident, signal.SIGINT))
+
+    def on_signal(number: int, frame: FrameType | None) -> None:
+        if requested.is_set():
+            timer.cancel()
+            raise KeyboardInterrupt
+        requested.set()
+        timer.start()
+
+    previous = {n: signal.signal(n, on_signal) for n in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield requested
+    finally:
+        timer.cancel()
+        for number, handler in previous.items():
+            signal.signal(number, handler)

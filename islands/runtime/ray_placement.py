@@ -1,0 +1,88 @@
+"""Choosing where on Ray a run's islands go. The choice affects speed and nothing else."""
+
+import functools
+import math
+
+from islands.archipelago.archipelago import Archipelago
+from islands.archipelago.model import Model
+from islands.core.types import Plain
+from islands.runtime.actors import Actor, Troupe
+from islands.runtime.ray_session import Session
+from islands.runtime.remote import Gathered, SpreadCrew, whole_run
+from islands.runtime.settings import OnRay
+from islands.runtime.stage import Stage, Surroundings
+
+# What one round of calls to the actors costs, as measured.
+ROUND_SECONDS, CALL_SECONDS = 0.0005, 0.0003
+ROUNDS_TO_JUDGE = 10
+
+
+class RayPlacement:
+    """`actors` fixes their number. A run that is not `alone` keeps to one actor."""
+
+    def __init__(
+        self,
+        model: Model,
+        troupe: Troupe,
+        actors: int | None,
+        surroundings: Surroundings,
+        *,
+        alone: bool,
+    ) -> None:
+        self._model, self._troupe, self._surroundings = model, troupe, surroundings
+        self._fixed_count = actors
+        self._alone = alone
+        self._is_too_cheap_to_spread = False
+
+    def stage(self, state: Plain | None, after_loss: bool) -> Stage:
+        count = self._actor_count() if self._alone else 1
+        actors = self._troupe.hire(count, self._cpus_each(count))
+        try:
+            stage = self._gathered(actors, state) if count == 1 else self._spread(actors, state)
+        except BaseException:
+            self._troupe.release(actors, sound=False)
+            raise
+        stage.leave = lambda sound: self._troupe.release(actors, sound=sound)
+        return stage
+
+    def _actor_count(self) -> int:
+        if self._is_too_cheap_to_spread:
+            return 1
+        return min(self._fixed_count or int(self._troupe.capacity()), len(self._model.islands))
+
+    def _cpus_each(self, count: int) -> float:
+        # More whole CPUs than there are would wait for ever.
+        count = count if self._alone else self._fixed_count or 1
+        return (
+            1 if count == 1 else min(1, math.floor(1000 * self._troupe.capacity() / count) / 1000)
+        )
+
+    def _gathered(self, actors: list[Actor], state: Plain | None) -> Stage:
+        factory = functools.partial(whole_run, self._model, state)
+        return Stage(Gathered(actors[0], factory, self._surroundings))
+
+    def _spread(self, actors: list[Actor], state: Plain | None) -> Stage:
+        crew = SpreadCrew(self._model, actors, state, self._surroundings)
+
+        def should_move() -> bool:
+            if self._fixed_count is None and crew.rounds >= ROUNDS_TO_JUDGE:
+                saved = crew.cpu_seconds / crew.rounds * (1 - 1 / len(actors))
+                self._is_too_cheap_to_spread = saved < ROUND_SECONDS + CALL_SECONDS * len(actors)
+            return self._is_too_cheap_to_spread
+
+        return Stage(Archipelago(self._model, crew, state), should_move)
+
+
+class RayRuntime:
+    def __init__(self, settings: OnRay) -> None:
+        self._actors = settings.actors
+        self._troupe = Troupe(Session.open(settings), settings.cpus)
+
+    def lanes(self) -> int:
+        return self._actors or int(self._troupe.capacity())
+
+    def place(self, model: Model, surroundings: Surroundings, *, alone: bool) -> RayPlacement:
+        return RayPlacement(model, self._troupe, self._actors, surroundings, alone=alone)
+
+    def close(self, *, keep_actors: bool) -> None:
+        self._troupe.disband(keep=keep_actors)

@@ -1,0 +1,58 @@
+"""Loading the kernels that a run needs, before its clock starts."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numba.core import event
+
+from islands.archipelago.archipelago import Archipelago
+from islands.archipelago.island import Island
+from islands.archipelago.model import IslandModel, Model, Stop
+from islands.archipelago.topology import Ring
+from islands.core.ordering import to_scores
+from islands.core.streams import spawn
+
+_warm: set[object] = set()
+
+
+class _MadeUpScores:
+    """The user's objective is never called for a rehearsal."""
+
+    def serve(self, islands: Sequence[Island], deadline: float) -> bool:
+        for island in islands:
+            while (genomes := island.request()) is not None:
+                island.receive(to_scores(np.arange(len(genomes), dtype=np.float64), 1.0), {})
+        return True
+
+
+class _OnFirstCompilation(event.Listener):  # type: ignore[misc]
+    def __init__(self, notify: Callable[[str], None] | None) -> None:
+        self._notify = notify
+
+    def on_start(self, _: object) -> None:
+        notify, self._notify = self._notify, None
+        if notify is not None:
+            notify("Compiling kernels. This takes some seconds, on the first run only.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def warm_up(model: Model, notify: Callable[[str], None] | None = None) -> None:
+    problem = model.problem
+    with event.install_listener("numba:compile", _OnFirstCompilation(notify)):
+        for island in model.islands:
+            parts = (problem, problem.space, island.algorithm, *vars(island.algorithm).values())
+            if (kinds := tuple(map(type, parts))) not in _warm:
+                _rehearse(model, island)
+                _warm.add(kinds)
+
+
+def _rehearse(model: Model, island: IslandModel) -> None:
+    migration = dataclasses.replace(model.migration, every=1, lag=0)
+    stop = Stop(generations=2)
+    rehearsal = Model(0, model.problem, (island, island), Ring(), migration, stop)
+    Archipelago.in_one_process(rehearsal, None, _MadeUpScores()).advance()
+    if not model.problem.foreign:
+        model.problem.score(model.problem.space.sample(1, spawn(0)))

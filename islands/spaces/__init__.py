@@ -1,0 +1,1 @@
+"""Kinds of genome: their bounds, sampling and decoding."""

@@ -1,0 +1,55 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from islands.core.jit import kernel
+from islands.core.streams import uniform
+from islands.core.types import Floats, Stream
+from islands.errors import BadInput
+from islands.spaces.space import Space
+
+# Far enough to count as unbounded, and near enough that squares stay finite.
+FAR = 1e150
+
+
+class Box(Space):
+    """Real vectors between bounds. If not `bounded`, the bounds only say where to start."""
+
+    kind = "real numbers"
+
+    def __init__(
+        self, low: Sequence[float], high: Sequence[float], *, bounded: bool = True
+    ) -> None:
+        self.start_low = np.array(low, dtype=np.float64)
+        self.start_high = np.array(high, dtype=np.float64)
+        self.length = len(self.start_low)
+        self.width = self.start_high - self.start_low
+        self.low = self.start_low if bounded else np.full(self.length, -FAR)
+        self.high = self.start_high if bounded else np.full(self.length, FAR)
+
+    def sample(self, count: int, stream: Stream) -> Floats:
+        return _sample(count, self.start_low, self.start_high, stream)
+
+    def decode(self, genome: Floats) -> Any:
+        return genome.tolist()
+
+    def encode(self, solution: Any) -> Floats:
+        try:
+            genome = np.array(solution, dtype=np.float64)
+        except (TypeError, ValueError):
+            genome = np.empty(0)
+        if genome.shape != (self.length,):
+            raise BadInput(f"{solution!r} is not a list of {self.length} numbers.")
+        if not np.all((self.low <= genome) & (genome <= self.high)):
+            raise BadInput(f"{solution!r} is outside the bounds.")
+        return genome
+
+
+@kernel
+def _sample(count: int, low: Floats, high: Floats, stream: Stream) -> Floats:
+    genomes = np.empty((count, len(low)))
+    for i in range(count):
+        for j in range(len(low)):
+            genomes[i, j] = min(low[j] + uniform(stream) * (high[j] - low[j]), high[j])
+    return genomes

@@ -1,0 +1,61 @@
+"""Plain data as checksummed frames of bytes, with no pickle. docs/recovery.md gives the layout."""
+
+import json
+import struct
+import zlib
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from islands.core.types import Plain
+
+_HEADER = struct.Struct("<4sIQQQ")
+_MAGIC = b"ISLE"
+_CODEC = pa.Codec("zstd", compression_level=-5)
+
+
+class Damaged(OSError):
+    """A frame is cut short, or is not what was written."""
+
+
+def encode(data: Plain) -> bytes:
+    arrays = bytearray()
+
+    def stand_in(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(value, np.ndarray) or value.dtype.kind not in "biufc":
+            raise TypeError(f"A state holds numbers, text and arrays, not {type(value).__name__}.")
+        place = len(arrays)
+        arrays.extend(np.ascontiguousarray(value).reshape(-1).data)
+        return {"__array__": [value.dtype.str, value.shape, place]}
+
+    text = json.dumps(data, default=stand_in, separators=(",", ":")).encode()
+    body = _CODEC.compress(text + arrays, asbytes=True)
+    sizes = struct.pack("<QQ", len(text), len(arrays))
+    checksum = zlib.crc32(body, zlib.crc32(sizes))
+    return _HEADER.pack(_MAGIC, checksum, len(text), len(arrays), len(body)) + bytes(body)
+
+
+def read(file: BinaryIO) -> Plain:
+    """The frame at the file's position."""
+    start = file.tell()
+    available = file.seek(0, 2) - start - _HEADER.size
+    file.seek(start)
+    header = file.read(_HEADER.size).ljust(_HEADER.size)
+    magic, checksum, text_size, arrays_size, body_size = _HEADER.unpack(header)
+    body = file.read(body_size) if magic == _MAGIC and body_size <= available else None
+    if body is None or zlib.crc32(body, zlib.crc32(header[8:24])) != checksum:
+        raise Damaged(f"{file.name} is damaged at byte {start}")
+    content = _CODEC.decompress(body, text_size + arrays_size, asbytes=True)
+
+    def restore(mapping: Plain) -> Any:
+        if "__array__" not in mapping:
+            return mapping
+        dtype, shape, place = mapping["__array__"]
+        flat = np.frombuffer(content, dtype, int(np.prod(shape)), text_size + place)
+        return flat.reshape(shape).copy()
+
+    data: Plain = json.loads(content[:text_size], object_hook=restore)
+    return data

@@ -1,0 +1,102 @@
+"""Writing a run: its records are appended, and a checkpoint holds an offset into them."""
+
+import contextlib
+import io
+import os
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from islands.archipelago.ledger import Table
+from islands.core.types import Plain
+from islands.errors import BadInput
+from islands.storage import frames
+from islands.storage.folder import FORMAT, RUNNING, Folder, write_atomically
+from islands.storage.tables import read_chunks
+
+MOST_BUFFERED_BYTES = 16 * 2**20
+
+
+class Recorder:
+    """With no `announce`, nobody reads the folder, so it is not made before a checkpoint."""
+
+    def __init__(
+        self, folder: Folder, description: Plain | None, announce: Callable[[Folder], None] | None
+    ) -> None:
+        self.folder = folder
+        self.is_tracked = announce is not None
+        self._unwritten_description = description
+        self._announce = announce
+        self._buffer: list[bytes] = []
+        self.saved: Plain = {"format": FORMAT, "number": 0, "offset": 0, "seconds": 0.0}
+        """The newest checkpoint. It has no `state` before the first."""
+        if description is None:
+            self.saved = _newest_sound_checkpoint(folder) or self.saved
+        self._written = self.saved["offset"]
+        if self.is_tracked or description is None:
+            self.report(RUNNING)
+
+    def add(self, tables: dict[str, Table]) -> None:
+        if tables:
+            self._buffer.append(frames.encode({"time": time.time(), "tables": tables}))
+        if sum(map(len, self._buffer)) > MOST_BUFFERED_BYTES:
+            self._flush()
+
+    def checkpoint(self, state: Plain, seconds: float) -> None:
+        self._flush()
+        number = self.saved["number"] + 1
+        saved = {"number": number, "offset": self._written, "seconds": seconds, "state": state}
+        write_atomically(_path(self.folder, number), frames.encode(self.saved | saved))
+        self.saved |= saved
+        _path(self.folder, number - 2).unlink(missing_ok=True)
+
+    def rewind(self) -> None:
+        """Forget the records since the newest checkpoint: they will be made again."""
+        self._buffer.clear()
+        self._written = self.saved["offset"]
+
+    def report(self, state: str, **details: Any) -> None:
+        """Publish the status. Until there is a result, it covers only what a checkpoint covers."""
+        self._create()
+        if "result" in details:
+            self._flush()
+        offset = self._written if "result" in details else self.saved["offset"]
+        self.folder.set_status(state, offset=offset, **details)
+        if self._announce is not None:
+            self._announce(self.folder)
+
+    def chunks(self) -> Iterator[Plain]:
+        yield from read_chunks(self.folder.records, 0, self._written)
+        yield from (frames.read(io.BytesIO(frame)) for frame in self._buffer)
+
+    def _create(self) -> None:
+        if self._unwritten_description is not None:
+            self.folder.create(self._unwritten_description)
+            self._unwritten_description = None
+
+    def _flush(self) -> None:
+        self._create()
+        with self.folder.records.open("ab") as file:
+            file.truncate(self._written)
+            file.writelines(self._buffer)
+            file.flush()
+            os.fsync(file.fileno())
+        self._written += sum(map(len, self._buffer))
+        self._buffer.clear()
+
+
+def _path(folder: Folder, number: int) -> Path:
+    return folder.path / f"checkpoint-{number:08}"
+
+
+def _newest_sound_checkpoint(folder: Folder) -> Plain | None:
+    recorded = folder.records.stat().st_size if folder.records.exists() else 0
+    for path in sorted(folder.path.glob("checkpoint-" + "[0-9]" * 8), reverse=True):
+        with contextlib.suppress(frames.Damaged), path.open("rb") as file:
+            checkpoint = frames.read(file)
+            if checkpoint["format"] > FORMAT:
+                raise BadInput(f"{path} was written by a newer release of islands.")
+            if checkpoint["offset"] <= recorded:
+                return checkpoint
+    return None

@@ -1,0 +1,52 @@
+"""The tables that a run records, and reading them back from its folder."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from islands.archipelago.ledger import Table
+from islands.core.types import Plain
+from islands.storage import frames
+
+
+def _schema(**columns: str) -> pa.Schema:
+    return pa.schema(list(columns.items()))
+
+
+SCHEMAS = {
+    "history": _schema(
+        island="int64",
+        generation="int64",
+        evaluations="int64",
+        run_evaluations="int64",
+        best_value="double",
+        violation="double",
+        generation_best="double",
+        diversity="double",
+    ),
+    "improvements": _schema(
+        evaluations="int64", generation="int64", island="int64", value="double", violation="double"
+    ),
+    "migrations": _schema(
+        generation="int64", source="int64", destination="int64", value="double", admitted="bool"
+    ),
+}
+
+
+def read_chunks(records: Path, start: int, end: int) -> Iterator[Plain]:
+    """Each chunk holds the `time` at which it was recorded, and new rows of some `tables`."""
+    if start < end:
+        with records.open("rb") as file:
+            file.seek(start)
+            while file.tell() < end:
+                yield frames.read(file)
+
+
+def to_arrow(name: str, parts: Iterable[Table]) -> pa.Table:
+    batches = [pa.record_batch(part, schema=SCHEMAS[name]) for part in parts]
+    return pa.Table.from_batches(batches, SCHEMAS[name])
+
+
+def parts_of(name: str, chunks: Iterable[Plain]) -> Iterator[Table]:
+    return (chunk["tables"][name] for chunk in chunks if name in chunk["tables"])

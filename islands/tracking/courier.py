@@ -1,0 +1,95 @@
+"""The driver's end of the one process that writes to MLflow.
+
+It is a process and not a thread, so that neither MLflow's import nor its work holds the
+interpreter that the evolution needs.
+"""
+
+import atexit
+import contextlib
+import json
+import select
+import subprocess
+import sys
+import threading
+
+from islands.core.types import Plain
+from islands.storage.folder import Folder
+
+
+class Courier:
+    _shared: dict[str, "Courier"] = {}  # noqa: RUF012
+
+    def __init__(self, uri: str) -> None:
+        self.uri = uri
+        self._lock = threading.Lock()
+        self._posted: dict[str, Folder] = {}
+        self._start()
+
+    @classmethod
+    def to(cls, uri: str) -> "Courier":
+        """The courier for a store. It stays until another store is used, or the program ends."""
+        if uri not in cls._shared:
+            cls.dismiss()
+            cls._shared[uri] = cls(uri)
+        return cls._shared[uri]
+
+    @classmethod
+    def dismiss(cls) -> None:
+        while cls._shared:
+            cls._shared.popitem()[1]._stop()
+
+    def post(self, folder: Folder) -> None:
+        """Say that a folder has news. Never waits for the store."""
+        with self._lock:
+            self._posted[folder.key] = folder
+            if self._process.poll() is None:
+                self._send({"folder": str(folder.path)})
+            else:
+                self._replace()
+
+    def flush(self, timeout: float | None = None) -> str | None:
+        """Wait until MLflow holds all that was posted. If it does not, say why."""
+        with self._lock:
+            if self._process.poll() is not None:
+                self._replace()
+            self._posted.clear()
+            self._send({"flush": True})
+        answer, out = b"", self._process.stdout
+        assert out is not None
+        try:
+            if select.select([out], [], [], timeout)[0]:
+                answer = out.readline()
+        finally:
+            if not answer:
+                self._stop()
+        error: str | None = json.loads(answer) if answer else "the delivery was cut short"
+        return error
+
+    def _start(self) -> None:
+        # In its own session, so that Ctrl-C leaves it free to record the interruption.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "islands.tracking.rounds"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            bufsize=0,
+            start_new_session=True,
+        )
+        self._send({"uri": self.uri})  # not as an argument, which other users could read
+
+    def _replace(self) -> None:
+        self._stop()
+        self._start()
+        for folder in self._posted.values():
+            self._send({"folder": str(folder.path)})
+
+    def _send(self, message: Plain) -> None:
+        assert self._process.stdin is not None
+        with contextlib.suppress(BrokenPipeError, ValueError):  # a dead one is replaced
+            self._process.stdin.write(json.dumps(message).encode() + b"\n")
+
+    def _stop(self) -> None:
+        with self._process:
+            self._process.kill()
+
+
+atexit.register(Courier.dismiss)

@@ -1,0 +1,121 @@
+"""The courier's process. It reads folders to deliver on its input, and ends when that does."""
+
+import json
+import os
+import queue
+import sqlite3
+import sys
+import threading
+import warnings
+from contextlib import closing, suppress
+from pathlib import Path
+
+import filelock
+
+from islands.core.secrets import without_credentials
+from islands.core.types import Plain
+from islands.storage.folder import Folder
+from islands.tracking.client import connect, experiment_id
+from islands.tracking.delivery import Delivery
+from islands.tracking.settings import sqlite_path
+
+RETRY_SECONDS = 2
+
+
+class Rounds:
+    def __init__(self, uri: str) -> None:
+        self._uri = uri
+        self.due: dict[str, None] = {}
+        self._open: dict[str, Delivery] = {}
+        self._experiments: dict[str, str] = {}
+
+    def deliver_due(self) -> str | None:
+        """Deliver every folder that has news, and return the first error."""
+        first_error = None
+        try:
+            self._client = connect(self._uri)
+        except Exception as error:
+            return _reason(error)
+        for path in list(self.due):
+            try:
+                self._deliver(Folder(Path(path)))
+                del self.due[path]
+            except Exception as error:
+                self._open.pop(path, None)
+                self._experiments.clear()
+                first_error = first_error or _reason(error)
+                if not self._answers():
+                    break
+        return first_error
+
+    def settle(self) -> None:
+        """Move SQLite's log into its file, so that a copy of that file is whole."""
+        if (path := sqlite_path(self._uri)) and path.exists():
+            with suppress(sqlite3.Error), closing(sqlite3.connect(path)) as connection:
+                connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def _answers(self) -> bool:
+        try:
+            self._client.search_experiments(max_results=1)
+        except Exception:
+            return False
+        return True
+
+    def _deliver(self, folder: Folder) -> None:
+        if not folder.path.exists():
+            return
+        path = str(folder.path)
+        with filelock.FileLock(folder.path / "delivery.lock"):
+            if folder.is_delivered():
+                return
+            if path not in self._open:
+                description = folder.read("description")
+                if (name := description["experiment"]) not in self._experiments:
+                    self._experiments[name] = experiment_id(self._client, self._uri, name)
+                sweep_id = self._sweep_id(folder, description)
+                self._open[path] = Delivery(self._client, self._experiments[name], folder, sweep_id)
+            if self._open[path].deliver():
+                del self._open[path]
+
+    def _sweep_id(self, folder: Folder, description: Plain) -> str | None:
+        if "sweep" not in description:
+            return None
+        sweep = folder.sibling(description["sweep"])
+        if "run_id" not in sweep.read("receipt"):
+            self._deliver(sweep)
+        return str(sweep.read("receipt")["run_id"])
+
+
+def _reason(error: Exception) -> str:
+    return without_credentials((str(error) or type(error).__name__).splitlines()[0])[:400]
+
+
+def _listen(inbox: "queue.Queue[Plain]") -> None:
+    for line in sys.stdin:
+        inbox.put(json.loads(line))
+    os._exit(0)  # the driver is gone, and whatever is undelivered waits on disk
+
+
+def main() -> None:
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    warnings.simplefilter("ignore")
+    rounds = Rounds(json.loads(sys.stdin.readline())["uri"])
+    inbox: queue.Queue[Plain] = queue.Queue()
+    threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
+    error = rounds.deliver_due()  # creates the store while Ray starts
+    while True:
+        messages = []
+        with suppress(queue.Empty):
+            messages.append(inbox.get(timeout=RETRY_SECONDS if error else None))
+            while True:
+                messages.append(inbox.get_nowait())
+        rounds.due |= {message["folder"]: None for message in messages if "folder" in message}
+        error = rounds.deliver_due()
+        if any("flush" in message for message in messages):
+            rounds.settle()
+            print(json.dumps(error), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main()

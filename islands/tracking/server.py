@@ -1,0 +1,60 @@
+"""MLflow's UI, served on loopback."""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+
+from islands.core.secrets import without_credentials
+from islands.errors import BadInput, RunFailed
+from islands.tracking.client import QUIET
+
+HOST, USUAL_PORT = "127.0.0.1", 5000
+
+
+def free_port(wanted: int | None) -> int:
+    """The wanted port; with none wanted, the usual one or any other."""
+    for port in [USUAL_PORT, 0] if wanted is None else [wanted]:
+        with contextlib.suppress(OSError, OverflowError), socket.create_server((HOST, port)) as s:
+            return int(s.getsockname()[1])
+    raise BadInput(f"Port {wanted} is in use, or is not allowed.")
+
+
+@contextlib.contextmanager
+def serving(uri: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
+    """A server that answers. By default MLflow's would take 16 processes and 2.4 GB."""
+    environment = {
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_BACKEND_STORE_URI": uri,  # not as an argument, which other users could read
+    }
+    options = ["--host", HOST, "--port", str(port), "--workers", "1"]
+    with tempfile.TemporaryFile() as log:
+        server = subprocess.Popen(
+            [sys.executable, "-P", "-m", "mlflow", "server", *options],
+            env=os.environ | QUIET | environment,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+        try:
+            while not _answers(port):
+                if server.poll() is not None:
+                    log.seek(0)
+                    output = without_credentials(log.read().decode(errors="replace")[-2000:])
+                    raise RunFailed(f"MLflow's server did not start:\n{output}")
+                time.sleep(0.1)
+            yield server
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGKILL)
+            server.wait()
+
+
+def _answers(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0

@@ -1,0 +1,67 @@
+import os
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from islands.core.secrets import without_credentials
+from islands.core.types import Name
+from islands.errors import BadInput
+
+_SQLITE = "sqlite:///"
+_SCHEMES = ("http", "https", "postgresql", "mysql", "mssql", "databricks")
+
+
+@dataclass(frozen=True)
+class Tracked:
+    uri: Name | None
+    experiment: str
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.experiment.strip()) <= 250:
+            raise BadInput("tracking.experiment must have 1 to 250 characters.")
+        store_uri(self.uri)
+
+
+@dataclass(frozen=True)
+class Untracked:
+    pass
+
+
+def store_uri(given: str | None) -> str:
+    """The URI of the store to use. That of a SQLite file is absolute."""
+    uri = given or os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db"
+    if (path := sqlite_path(uri)) is not None:
+        _require_database(path)
+        return sqlite_uri(path)
+    if uri.split(":")[0].split("+")[0] not in _SCHEMES:
+        raise BadInput(
+            f"The tracking URI {without_credentials(uri)} is not a store that MLflow can use. "
+            "Give sqlite:///FILE, a database's URI, or http(s)://SERVER."
+        )
+    return uri
+
+
+def sqlite_uri(path: Path) -> str:
+    # SQLAlchemy unquotes the path, and ends it at a question mark.
+    return _SQLITE + str(path).replace("%", "%25").replace("?", "%3F")
+
+
+def sqlite_path(uri: str) -> Path | None:
+    if not uri.startswith(_SQLITE):
+        return None
+    return Path(unquote(uri.removeprefix(_SQLITE).split("?")[0])).expanduser().absolute()
+
+
+def _require_database(path: Path) -> None:
+    if path.is_dir():
+        raise BadInput(f"The store {path} is a folder, not a SQLite file.")
+    if path.exists():
+        try:
+            with closing(sqlite3.connect(path, timeout=0)) as connection:
+                connection.execute("PRAGMA schema_version")
+        except sqlite3.OperationalError:
+            pass  # busy, so it is a database
+        except sqlite3.DatabaseError as error:
+            raise BadInput(f"The store {path} cannot be opened: {error}.") from None

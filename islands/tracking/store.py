@@ -1,0 +1,122 @@
+"""Reading runs back from MLflow."""
+
+import contextlib
+import json
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from islands.core.secrets import without_credentials
+from islands.errors import BadInput
+from islands.tracking import layout
+from islands.tracking.client import MlflowException, Run, connect, search_all
+from islands.tracking.settings import sqlite_path, store_uri
+
+
+class Entry(NamedTuple):
+    """A sweep, a run or an island, as the runs table shows it."""
+
+    id: str
+    experiment_id: str
+    name: str
+    state: str
+    started: float
+    params: Mapping[str, str]
+    metrics: Mapping[str, float]
+    tags: Mapping[str, str]
+
+    @property
+    def level(self) -> str:
+        return self.tags[layout.LEVEL]
+
+
+def _entry(run: Run) -> Entry:
+    info, data = run.info, run.data
+    return Entry(
+        info.run_id,
+        info.experiment_id,
+        info.run_name,
+        info.status.lower(),
+        info.start_time / 1000,
+        data.params,
+        data.metrics,
+        data.tags,
+    )
+
+
+class Store:
+    """Reading never creates a store."""
+
+    def __init__(self, uri: str | None = None) -> None:
+        self.uri = store_uri(uri)
+        path = sqlite_path(self.uri)
+        self.name = str(path) if path else without_credentials(self.uri)
+        self._experiments: list[str] = []
+        if path is None or path.exists():
+            with self._reading():
+                self._client = connect(self.uri)
+                self._experiments = [e.experiment_id for e in self._client.search_experiments()]
+
+    def recent(self, limit: int) -> list[Entry]:
+        """Sweeps, and runs outside sweeps, newest first."""
+        return self._search(f"tags.`{layout.TOP}` = 'true'", limit)
+
+    def find(self, name: str) -> Entry:
+        """By id, by the start of one, or `last`."""
+        found = []
+        if name == "last":
+            found = self.recent(1)
+        elif re.fullmatch("[0-9a-f]{1,32}", name := name.lower()):
+            ours = f"tags.`{layout.LEVEL}` != 'island'"
+            found = self._search(f"attributes.run_id LIKE '{name}%' AND {ours}", 2)
+            found = found or self._search(f"tags.`{layout.KEY}` LIKE '{name}%' AND {ours}", 2)
+        if not found:
+            wanted = "runs" if name == "last" else f"run or sweep {name}"
+            raise BadInput(f"{self.name} holds no {wanted}.")
+        if len(found) > 1:
+            raise BadInput(f"More than one id starts with {name}. Give more of it.")
+        return found[0]
+
+    def runs_of(self, sweep: Entry) -> list[Entry]:
+        with self._reading():
+            runs = search_all(self._client, [sweep.experiment_id], layout.sweep_search(sweep.id))
+        return [_entry(run) for run in runs]
+
+    def read_json(self, entry: Entry, name: str) -> Any:
+        with self._artifact(entry, name) as path:
+            return json.loads(path.read_bytes())
+
+    def read_table(self, entry: Entry, name: str) -> pd.DataFrame:
+        with self._artifact(entry, f"{name}.parquet") as path:
+            return pd.read_parquet(path)
+
+    @contextlib.contextmanager
+    def _artifact(self, entry: Entry, name: str) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                path = self._client.download_artifacts(entry.id, name, folder)
+            except (MlflowException, OSError):
+                cause = entry.tags.get(layout.ERROR, "")
+                raise BadInput(
+                    f"The {entry.level} {entry.id} is {entry.state}, and has no {name}. {cause}"
+                ) from None
+            yield Path(path)
+
+    def _search(self, query: str, limit: int) -> list[Entry]:
+        if not self._experiments:
+            return []
+        with self._reading():
+            runs = self._client.search_runs(self._experiments, query, max_results=limit)
+        return [_entry(run) for run in runs]
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (MlflowException, ImportError) as error:
+            reason = without_credentials(str(error).splitlines()[0])
+            raise BadInput(f"The store {self.name} cannot be read: {reason}") from None
