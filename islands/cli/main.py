@@ -70,7 +70,7 @@ def _parse(arguments: list[str]) -> tuple[str, argparse.Namespace]:
 def _stdout_kept_for_json() -> Iterator[TextIO]:
     """Send all that anything else prints, the user's objective included, to stderr."""
     sys.stdout.flush()
-    with os.fdopen(os.dup(1), "w") as original:
+    with os.fdopen(os.dup(1), "w") as original, contextlib.redirect_stdout(sys.stderr):
         os.dup2(2, 1)
         try:
             yield original

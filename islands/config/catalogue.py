@@ -65,7 +65,7 @@ class Catalogue:
         if not isinstance(content, DictConfig):
             raise BadInput(f"{path} must map keys to values.")
         settings = cast(Plain, OmegaConf.to_container(content))
-        choices = {}
+        choices: Plain = {}
         for entry in settings.pop("defaults", None) or []:
             if isinstance(entry, dict):
                 choices |= {key.split("/")[-1].split()[-1]: value for key, value in entry.items()}

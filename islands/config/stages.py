@@ -156,11 +156,17 @@ def resolve(overrides: Overrides, catalogue: Catalogue) -> Resolved:
         values[key] = check(key, values[key], shape.keys[key])
     if expressions:
         resolved.interpolates = True
-        resolved.hidden = expressions if "oc.env" in str(expressions) else {}
+        resolved.hidden = expressions if any(map(_reads_environment, expressions.values())) else {}
         for key, value in _interpolate(values, expressions).items():
             values[key] = check(key, value, shape.keys[key], resolved.hidden.get(key))
     resolved.values = values
     return resolved
+
+
+def _reads_environment(source: Any) -> bool:
+    if isinstance(source, dict | list):
+        return any(map(_reads_environment, source.values() if isinstance(source, dict) else source))
+    return bool(re.search(r"(?<!\\)(\\\\)*\$\{\s*oc\.env", str(source)))
 
 
 def _component(group: str, option: str, node: Plain) -> type:

@@ -14,19 +14,19 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk."""
-    return cast(Function, _compiler(cache=True)(function))
+    return _compiler(cache=True)(function)
 
 
 def fused_kernel(function: Function) -> Function:
     """A kernel that may fuse a multiplication with an addition."""
-    return cast(Function, _compiler(cache=True, fastmath={"contract"})(function))
+    return _compiler(cache=True, fastmath={"contract"})(function)
 
 
 def summing_kernel(function: Function) -> Function:
     """A kernel that may reorder sums to vectorise them. NaN and infinity keep their meaning."""
-    return cast(Function, _compiler(cache=True, fastmath={"reassoc"})(function))
+    return _compiler(cache=True, fastmath={"reassoc"})(function)
 
 
 def helper(function: Function) -> Function:
     """A small function for kernels to call. It allocates nothing, so it counts no references."""
-    return cast(Function, _compiler(_nrt=False, forceinline=True)(function))
+    return _compiler(_nrt=False, forceinline=True)(function)

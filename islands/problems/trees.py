@@ -36,7 +36,7 @@ class Trees(CompiledProblem):
         last = max(milestones[-1].generation, 1)
         shades = cm.ScalarMappable(colors.SymLogNorm(10, vmin=0, vmax=last), "viridis")
         for generation, (a, b), _ in milestones:
-            evolving.plot(ends, a + b * ends, color=shades.cmap(shades.norm(generation)))
+            evolving.plot(ends, a + b * ends, color=shades.to_rgba(np.array(generation)))
         evolving.figure.colorbar(shades, ax=evolving, label="generation", format="{x:g}")
         evolving.set_title("The best line as it evolves")
 

@@ -1,13 +1,17 @@
 """Ray actors. Each holds one object at a time, and runs its methods on request."""
 
+import contextlib
 import functools
+import io
 import math
 import pickle
 import threading
 from collections.abc import Callable, Sequence
+from multiprocessing.connection import Client
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from islands.runtime.faults import WorkerLost
 from islands.runtime.ray_session import Session, ray, set_environment
@@ -23,9 +27,27 @@ LOSSES = (
 )
 
 
-class IslandsActor:
-    """Messages are pickled here: Ray's own way is slower for small arrays, and locks them."""
+def _array(content: bytearray, dtype: str, shape: tuple[int, ...]) -> Any:
+    return np.ndarray(shape, dtype, content)
 
+
+class _Pickler(pickle.Pickler):
+    """Ray's way with small arrays is slow, and leaves them read-only. numpy's is slow too."""
+
+    dispatch_table = {  # noqa: RUF012
+        np.ndarray: lambda a: (_array, (bytearray(a.tobytes()), a.dtype.str, a.shape))
+    }
+
+
+def pack(message: Any) -> bytes:
+    _Pickler(buffer := io.BytesIO(), protocol=5).dump(message)
+    return buffer.getvalue()
+
+
+unpack = pickle.loads
+
+
+class IslandsActor:
     def __init__(self, environment: dict[str, str | None]) -> None:
         set_environment(environment)
         self._subject: Any = None
@@ -33,11 +55,18 @@ class IslandsActor:
     def load(self, factory: bytes) -> bytes:
         self._subject = None
         self._subject = pickle.loads(factory)()
-        return pickle.dumps(None)
+        return pack(None)
 
     def call(self, message: bytes) -> bytes:
-        method, arguments = pickle.loads(message)
-        return pickle.dumps(getattr(self._subject, method)(*arguments), protocol=5)
+        method, arguments = unpack(message)
+        return pack(getattr(self._subject, method)(*arguments))
+
+    def serve(self, path: str) -> bytes:
+        """Take calls over a Unix socket, until the driver hangs up."""
+        with Client(path, "AF_UNIX") as line, contextlib.suppress(EOFError):
+            while True:
+                line.send_bytes(self.call(line.recv_bytes()))
+        return pack(None)
 
 
 class Actor:
@@ -56,7 +85,10 @@ class Actor:
         return self._handle.load.remote(cloudpickle.dumps(factory))
 
     def call(self, method: str, *arguments: Any) -> Call:
-        return self._handle.call.remote(pickle.dumps((method, arguments), protocol=5))
+        return self._handle.call.remote(pack((method, arguments)))
+
+    def serve(self, path: str) -> Call:
+        return self._handle.serve.remote(path)
 
     def kill(self) -> None:
         if ray.is_initialized():
@@ -71,7 +103,7 @@ def _remote_class() -> Any:
 def answers(calls: Sequence[Call], timeout: float | None = None) -> list[Any] | None:
     """What the calls returned, or None if they are not all done in time."""
     try:
-        return [pickle.loads(answer) for answer in ray.get(list(calls), timeout=timeout)]
+        return [unpack(answer) for answer in ray.get(list(calls), timeout=timeout)]
     except ray.exceptions.GetTimeoutError:
         return None
     except ray.exceptions.RayTaskError as error:
@@ -123,13 +155,13 @@ class Troupe:
 
     def disband(self, *, keep: bool) -> None:
         self.release(self._hired, sound=False)
-        if keep and self.session.is_private:
+        if keep and self.session.scratch:
             Troupe._kept = self.session, self._spare
         else:
             self.release(self._spare, sound=False)
 
     def _used_by_others(self) -> dict[str, float]:
-        if self.session.is_private:
+        if self.session.scratch:
             return {}
         free = ray.available_resources()
         return {name: total - free.get(name, 0) for name, total in ray.cluster_resources().items()}

@@ -7,13 +7,12 @@ from islands.archipelago.archipelago import Archipelago
 from islands.archipelago.model import Model
 from islands.core.types import Plain
 from islands.runtime.actors import Actor, Troupe
+from islands.runtime.lines import Lines, RayLines, SocketLines
 from islands.runtime.ray_session import Session
-from islands.runtime.remote import Gathered, SpreadCrew, whole_run
+from islands.runtime.remote import Gathered, SpreadCrew, spread, whole_run
 from islands.runtime.settings import OnRay
 from islands.runtime.stage import Stage, Surroundings
 
-# What one round of calls to the actors costs, as measured.
-ROUND_SECONDS, CALL_SECONDS = 0.0005, 0.0003
 ROUNDS_TO_JUDGE = 10
 
 
@@ -42,7 +41,13 @@ class RayPlacement:
         except BaseException:
             self._troupe.release(actors, sound=False)
             raise
-        stage.leave = lambda sound: self._troupe.release(actors, sound=sound)
+        hang_up = stage.leave
+
+        def leave(sound: bool) -> None:
+            hang_up(sound)
+            self._troupe.release(actors, sound=sound)
+
+        stage.leave = leave
         return stage
 
     def _actor_count(self) -> int:
@@ -62,15 +67,18 @@ class RayPlacement:
         return Stage(Gathered(actors[0], factory, self._surroundings))
 
     def _spread(self, actors: list[Actor], state: Plain | None) -> Stage:
-        crew = SpreadCrew(self._model, actors, state, self._surroundings)
+        spread(self._model, actors, state, self._surroundings)
+        folder = self._troupe.session.scratch
+        lines: Lines = SocketLines(actors, folder) if folder else RayLines(actors)
+        crew = SpreadCrew(len(self._model.islands), len(actors), lines)
 
         def should_move() -> bool:
-            if self._fixed_count is None and crew.rounds >= ROUNDS_TO_JUDGE:
-                saved = crew.cpu_seconds / crew.rounds * (1 - 1 / len(actors))
-                self._is_too_cheap_to_spread = saved < ROUND_SECONDS + CALL_SECONDS * len(actors)
+            if self._fixed_count is None and crew.shifts >= ROUNDS_TO_JUDGE * len(actors):
+                saved_each_round = crew.cpu_seconds / crew.shifts * (len(actors) - 1)
+                self._is_too_cheap_to_spread = saved_each_round < lines.round_seconds
             return self._is_too_cheap_to_spread
 
-        return Stage(Archipelago(self._model, crew, state), should_move)
+        return Stage(Archipelago(self._model, crew, state), should_move, lambda _: lines.close())
 
 
 class RayRuntime:

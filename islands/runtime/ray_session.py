@@ -28,6 +28,7 @@ os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
 
 import ray
 from ray._private import ray_constants
+from ray._raylet import AuthenticationTokenLoader
 
 __all__ = ["Session", "ray", "set_environment"]
 OBJECT_STORE_BYTES = 512 * 2**20
@@ -42,10 +43,10 @@ class Session:
 
     def __init__(self, settings: OnRay) -> None:
         self.settings = settings
-        self.is_private = False
         self.restored_environment: dict[str, str | None] = {}
         """What an actor must put back, because Ray was started with other values."""
-        self._scratch: Path | None = None
+        self.scratch: Path | None = None
+        """The folder of a private Ray: one that this process started."""
         self._is_ours = not ray.is_initialized()
 
     @classmethod
@@ -74,16 +75,18 @@ class Session:
         started = session._processes()
         with _own_signal_handlers():
             ray.shutdown()
+        AuthenticationTokenLoader.instance().reset_cache()
         # Ray's agents would linger for a minute, and a start that was cut short leaves more.
         for process in started:
             with contextlib.suppress(psutil.Error):
                 process.kill()
-        if session._scratch is not None:
-            shutil.rmtree(session._scratch, ignore_errors=True)
+        if session.scratch is not None:
+            shutil.rmtree(session.scratch, ignore_errors=True)
 
     def _connect(self) -> None:
         if not self._is_ours:
             return
+        AuthenticationTokenLoader.instance().reset_cache()  # an earlier Ray's token is kept there
         with _own_signal_handlers(), warnings.catch_warnings():
             warnings.simplefilter("ignore", FutureWarning)
             if self.settings.address is None:
@@ -92,13 +95,12 @@ class Session:
                 self._join(self.settings.address)
 
     def _start(self) -> None:
-        self.is_private = True
         is_short = len(os.fsencode(tempfile.gettempdir())) <= LONGEST_TEMPORARY_PATH
-        self._scratch = Path(tempfile.mkdtemp(prefix="isl", dir=None if is_short else "/tmp"))
+        self.scratch = Path(tempfile.mkdtemp(prefix="isl", dir=None if is_short else "/tmp"))
         # Ray asks cloud metadata addresses where it runs, unless this file is in its home.
-        (self._scratch / "ray_bootstrap_config.yaml").write_text("{}")
+        (self.scratch / "ray_bootstrap_config.yaml").write_text("{}")
         private = {
-            "HOME": str(self._scratch),
+            "HOME": str(self.scratch),
             "PYTHONUSERBASE": site.getuserbase(),
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # listen on loopback only
             "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32),
@@ -113,7 +115,7 @@ class Session:
                 include_dashboard=False,
                 log_to_driver=False,
                 logging_level=logging.ERROR,
-                _temp_dir=str(self._scratch),
+                _temp_dir=str(self.scratch),
             )
 
     def _join(self, address: str) -> None:
@@ -135,7 +137,7 @@ class Session:
         found = []
         for child in psutil.Process().children():
             with contextlib.suppress(psutil.Error):
-                if self._scratch is not None and str(self._scratch) in " ".join(child.cmdline()):
+                if self.scratch is not None and str(self.scratch) in " ".join(child.cmdline()):
                     found += [child, *child.children(recursive=True)]
         return found
 

@@ -2,7 +2,6 @@
 
 import functools
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ from islands.archipelago.messages import Closing, Order, Report, Standing
 from islands.archipelago.model import Model
 from islands.core.types import Plain
 from islands.runtime.actors import Actor, Call, answers
+from islands.runtime.lines import Lines
 from islands.runtime.stage import Surroundings
 from islands.runtime.warm_up import warm_up
 
@@ -54,54 +54,51 @@ class _ActorCrew(LocalCrew):
         now, cpu = time.monotonic(), time.thread_time()
         reports = self.work(orders, now + SHIFT_SECONDS)
         standings = None
-        if now >= self._next_standings:
+        if now >= self._next_standings or not reports:
             standings, self._next_standings = self.standings(), now + SHIFT_SECONDS / 2
         return _Shift(reports, self.idle, standings, time.thread_time() - cpu)
 
 
-class SpreadCrew:
-    """Island i is on actor i modulo the count. Only orders and reports cross the wire."""
+def spread(
+    model: Model, actors: list[Actor], state: Plain | None, surroundings: Surroundings
+) -> None:
+    """Put island i on actor i modulo the count."""
+    count, stride = len(model.islands), len(actors)
+    states = [state["islands"][k::stride] if state else None for k in range(stride)]
+    factories = [
+        functools.partial(_ActorCrew, model, range(k, count, stride), states[k])
+        for k in range(stride)
+    ]
+    load(actors, factories, surroundings)
 
-    def __init__(
-        self, model: Model, actors: list[Actor], state: Plain | None, surroundings: Surroundings
-    ) -> None:
-        self._actors, self._surroundings = actors, surroundings
-        self._calls: list[deque[Call]] = [deque() for _ in actors]
-        self._has_work = [False] * len(actors)
-        self.cpu_seconds, self.rounds = 0.0, 0
-        count, stride = len(model.islands), len(actors)
-        factories = [
-            functools.partial(
-                _ActorCrew,
-                model,
-                range(k, count, stride),
-                state["islands"][k::stride] if state else None,
-            )
-            for k in range(stride)
-        ]
-        load(actors, factories, surroundings)
-        self._count = count
+
+class SpreadCrew:
+    """The islands that `spread` placed. Only orders and reports cross the wire."""
+
+    def __init__(self, islands: int, actors: int, lines: Lines) -> None:
+        self._count, self._stride, self._lines = islands, actors, lines
+        self._busy: set[int] = set()
+        self._unsent: dict[int, list[Order]] = {}
+        """An actor that has work left is listed here even if it has no new orders."""
+        self.cpu_seconds, self.shifts = 0.0, 0
         self._standings: list[Standing] = self._ask_all("standings")
 
     @property
     def idle(self) -> bool:
-        return not any(self._calls) and not any(self._has_work)
+        return not self._busy and not self._unsent
 
     def work(self, orders: list[Order], deadline: float) -> list[Report]:
-        stride = len(self._actors)
-        own: list[list[Order]] = [[] for _ in self._actors]
         for order in orders:
-            own[order.island % stride].append(order)
-        for k, actor in enumerate(self._actors):
-            if own[k] or (self._has_work[k] and not self._calls[k]):
-                self._calls[k].append(actor.call("shift", own[k]))
-        shifts = answers(self._oldest_calls(), max(deadline - time.monotonic(), SHIFT_SECONDS))
-        return [] if shifts is None else self._collect(shifts)
+            self._unsent.setdefault(order.island % self._stride, []).append(order)
+        for actor in self._unsent.keys() - self._busy:
+            self._lines.send(actor, "shift", self._unsent.pop(actor))
+            self._busy.add(actor)
+        return self._collect(min(max(deadline - time.monotonic(), 0), 1))
 
     def settle(self) -> list[Report]:
         reports = []
-        while any(self._calls):
-            reports += self._collect(wait(self._oldest_calls(), self._surroundings))
+        while self._busy:
+            reports += self._collect(1)
         return reports
 
     def standings(self) -> list[Standing]:
@@ -116,28 +113,26 @@ class SpreadCrew:
     def close(self) -> list[Closing]:
         return self._ask_all("close")
 
-    def _oldest_calls(self) -> list[Call]:
-        return [calls[0] for calls in self._calls if calls]
-
-    def _collect(self, shifts: list[_Shift]) -> list[Report]:
+    def _collect(self, timeout: float) -> list[Report]:
         reports = []
-        busy = [k for k, calls in enumerate(self._calls) if calls]
-        for k, shift in zip(busy, shifts, strict=True):
-            self._calls[k].popleft()
-            self._has_work[k] = not shift.idle
-            self.cpu_seconds += shift.cpu_seconds
+        for actor, shift in self._lines.receive(timeout).items():
+            self._busy.remove(actor)
+            if not shift.idle:
+                self._unsent.setdefault(actor, [])
             if shift.standings is not None:
-                self._standings[k :: len(self._actors)] = shift.standings
+                self._standings[actor :: self._stride] = shift.standings
+            self.cpu_seconds += shift.cpu_seconds
+            self.shifts += 1
             reports += shift.reports
-        self.rounds += 1
         return reports
 
     def _ask_all(self, method: str) -> list[Any]:
-        by_island: list[Any] = [None] * self._count
-        calls = [actor.call(method) for actor in self._actors]
-        for k, found in enumerate(wait(calls, self._surroundings)):
-            by_island[k :: len(self._actors)] = found
-        return by_island
+        for actor in range(self._stride):
+            self._lines.send(actor, method)
+        found: dict[int, list[Any]] = {}
+        while len(found) < self._stride:
+            found |= self._lines.receive(1)
+        return [found[i % self._stride][i // self._stride] for i in range(self._count)]
 
 
 class Gathered:

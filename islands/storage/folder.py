@@ -100,7 +100,9 @@ class Folder:
         write_atomically(path, content)
 
     def is_delivered(self) -> bool:
-        return self.read("receipt").get("delivered") == self.read("status").get("time", False)
+        return bool(
+            self.read("receipt").get("delivered", "never") == self.read("status").get("time")
+        )
 
     def remove(self) -> None:
         self.release()

@@ -1,0 +1,126 @@
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import psutil
+import pytest
+
+import islands
+from islands.cli.main import main
+from islands.config.overrides import flatten, from_arguments
+from islands.config.run_config import Composer
+
+REPOSITORY = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "islands"]
+QUICK = {"runtime": "local", "tracking": "none"}
+
+
+def quick(config=None, **keys):
+    """A run in this process, with no record."""
+    return islands.run(QUICK | (config or {}) | keys)
+
+
+def compose(*arguments, config_dir=None):
+    return Composer(config_dir).compose(from_arguments(arguments))
+
+
+def model_of(config):
+    return Composer().compose(flatten(config)).model
+
+
+def fresh(*arguments, **options):
+    """The JSON from a new process."""
+    done = subprocess.run([*COMMAND, *arguments, "--json"], capture_output=True, **options)
+    assert done.returncode == 0, done.stderr.decode()
+    return json.loads(done.stdout)
+
+
+def cli_json(capfd, *arguments):
+    capfd.readouterr()
+    status = main([*arguments, "--json"])
+    printed = capfd.readouterr()
+    assert status == 0, printed.err
+    return json.loads(printed.out)
+
+
+def refusal(capfd, *arguments):
+    """The one line that bad input gets."""
+    capfd.readouterr()
+    assert main(list(arguments)) == 2
+    printed = capfd.readouterr()
+    assert printed.out == "" and printed.err.count("\n") == 1, printed
+    return printed.err
+
+
+def mlflow_client(uri=None):
+    from islands.tracking.client import MlflowClient
+
+    return MlflowClient(uri or f"sqlite:///{Path('mlflow.db').absolute()}")
+
+
+def children_of(client, run_id):
+    experiment = client.get_run(run_id).info.experiment_id
+    return list(client.search_runs([experiment], f"tags.mlflow.parentRunId = '{run_id}'"))
+
+
+def write(path, text):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return found
+
+
+class Started:
+    """A command in the background, and every process that descends from it, orphans too."""
+
+    def __init__(self, *arguments, program=COMMAND, env=None):
+        self._mark = uuid.uuid4().hex
+        self._log = Path(f"{self._mark}.log").absolute()
+        env = os.environ | {"ISLANDS_TEST_MARK": self._mark, "SPT_NOENV": "1"} | (env or {})
+        with self._log.open("wb") as log:
+            self.process = subprocess.Popen(
+                [*program, *arguments], env=env, stdout=log, stderr=log, start_new_session=True
+            )
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def family(self):
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                if process.environ().get("ISLANDS_TEST_MARK") == self._mark:
+                    found.append(process)
+        return found
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self.family():
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        self.process.wait()
+
+
+def without_network():
+    """A command prefix that leaves only loopback, so that a fault cannot reach another host."""
+    prefix = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    if not shutil.which("unshare") or subprocess.run([*prefix, "true"]).returncode:
+        pytest.skip("needs unshare, ip and user namespaces")
+    return prefix
