@@ -3,20 +3,32 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from islands.errors import BadInput, Interrupted, RunFailed
+from islands.errors import BadInput as BadInput
+from islands.errors import Interrupted as Interrupted
+from islands.errors import RunFailed as RunFailed
 
 if TYPE_CHECKING:
-    from islands.api.result import Result
-    from islands.api.runs import load, run, shutdown
+    from islands.api.result import Result as Result
+    from islands.api.runs import load as load
+    from islands.api.runs import run as run
+    from islands.api.runs import shutdown as shutdown
+    from islands.api.sweep_result import Sweep as Sweep
+    from islands.api.sweeps import baseline as baseline
+    from islands.api.sweeps import compare as compare
+    from islands.api.sweeps import sweep as sweep
+    from islands.api.tuning import tune as tune
+    from islands.config.grid import Interval as Interval
 
 # Imported on first use, so that `import islands` and `islands --help` are quick.
-_HOMES = {
-    "Result": "api.result",
-    "load": "api.runs",
-    "run": "api.runs",
-    "shutdown": "api.runs",
+_EXPORTS = {
+    "api.result": ["Result"],
+    "api.runs": ["load", "run", "shutdown"],
+    "api.sweep_result": ["Sweep"],
+    "api.sweeps": ["baseline", "compare", "sweep"],
+    "api.tuning": ["tune"],
+    "config.grid": ["Interval"],
 }
-__all__ = ["BadInput", "Interrupted", "Result", "RunFailed", "load", "run", "shutdown"]
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 
 
 def __getattr__(name: str) -> Any:
@@ -26,4 +38,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return ["BadInput", "Interrupted", "RunFailed", *_HOMES]

@@ -4,7 +4,9 @@ import functools
 import importlib.metadata
 import json
 import platform
+from collections.abc import Sequence
 
+from islands.config.request import Request
 from islands.config.run_config import RunConfig
 from islands.core.secrets import without_credentials
 from islands.core.types import Plain
@@ -50,4 +52,22 @@ def describe(config: RunConfig, name: str | None = None) -> Plain:
             "recipe.json": json.dumps(recipe, indent=2, ensure_ascii=False),
             "versions.json": versions(),
         },
+    }
+
+
+def describe_sweep(request: Request, configs: Sequence[RunConfig]) -> Plain:
+    first, stored = configs[0], request.stored()
+    shared = {
+        key: value
+        for key, value in first.settings.items()
+        if all(key in config.settings and config.settings[key] == value for config in configs)
+    }
+    grid = {f"grid.{key}": values for key, values in stored["grid"].items()}
+    recipe = {"request": stored, "config_dir": first.config_dir and str(first.config_dir)}
+    return destination(first) | {
+        "level": "sweep",
+        "name": " ".join([request.kind, shared.get("problem", ""), *request.grid]),
+        "params": shared | grid | request.counts,
+        "recipe": recipe,
+        "texts": {"recipe.json": json.dumps(recipe, indent=2), "versions.json": versions()},
     }

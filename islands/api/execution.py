@@ -41,14 +41,13 @@ def execute(config: RunConfig, watcher: Watcher, folder: Folder | None = None) -
     for notice in config.notices:
         watcher.notice(notice)
     courier = courier_for(config)
-    description = None if folder else describe(config)
-    recorder = Recorder(folder or Folder.new(), description, courier.post if courier else None)
-    folder = recorder.folder
+    folder, announce = folder or Folder.new(), courier.post if courier else None
+    recorder = Recorder(folder, describe(config), announce, keep=courier is not None)
     with delivering(folder, courier, watcher), recording_faults(recorder):
         with interruptions() as interrupted:
             surroundings = Surroundings(watcher, interrupted)
             with open_runtime(config.runtime, [config.model], surroundings) as runtime:
-                summary = perform(config, runtime, recorder, surroundings, started, alone=True)
+                summary = perform(config, runtime, recorder, surroundings, started)
         tables = tables_of(recorder)
     known_as = public_id(folder) if courier else None
     return Result.from_dict({"id": known_as} | summary, tables)
@@ -60,21 +59,19 @@ def perform(
     recorder: Recorder,
     surroundings: Surroundings,
     started: float,
-    *,
-    alone: bool,
-    pictures: bool = True,
+    share: int | None = None,
 ) -> Plain:
-    """Evolve to the end, and record the result."""
+    """Evolve to the end, and record the result. A run with a `share` is part of a sweep."""
     model = config.model
     earlier_seconds = recorder.saved["seconds"]
-    placement = runtime.place(model, surroundings, alone=alone)
+    placement = runtime.place(model, surroundings, share)
     outcome = Conductor(model, placement, recorder, config.checkpoint, surroundings).conduct()
     ending = outcome.ending
     if not ending.milestones:
         raise RunFailed(_nothing_found(ending.failures))
     summary = summarise(model, outcome, earlier_seconds + time.monotonic() - started)
-    if recorder.is_tracked:
-        if pictures:
+    if recorder.is_kept:
+        if share is None:
             _add_pictures(config, recorder, outcome.ending.milestones, surroundings.watcher)
         recorder.report(FINISHED, result=summary)
     return summary
@@ -115,7 +112,7 @@ def recording_faults(recorder: Recorder) -> Iterator[None]:
             recorder.report(KILLED)
         raise
     except Exception as error:
-        if recorder.is_tracked or "state" in recorder.saved:
+        if recorder.is_kept or "state" in recorder.saved:
             with contextlib.suppress(OSError):
                 recorder.report(FAILED, error=cause_of(error))
         raise
@@ -163,7 +160,7 @@ def public_id(folder: Folder) -> str:
 
 def tables_of(recorder: Recorder) -> Tables:
     """A finished run's tables. An untracked run's are held in memory, and its folder goes."""
-    if recorder.is_tracked:
+    if recorder.is_kept:
         return functools.partial(_read_table, recorder.folder, recorder.folder.read("status"))
     chunks = list(recorder.chunks())
     recorder.folder.remove()

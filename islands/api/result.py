@@ -13,6 +13,20 @@ from islands.runtime.conductor import Outcome
 if TYPE_CHECKING:
     import pandas as pd
 
+SCALARS = [
+    "best_value",
+    "feasible",
+    "generations",
+    "evaluations",
+    "budget",
+    "generations_to_target",
+    "evaluations_to_target",
+    "failures",
+    "stop_reason",
+    "seconds",
+    "seconds_evolving",
+    "fingerprint",
+]
 Tables = Callable[[str], "pd.DataFrame"]
 
 
@@ -40,6 +54,7 @@ class Result:
     violation: float
     generations: int
     evaluations: int
+    budget: int | None
     generations_to_target: int | None
     evaluations_to_target: int | None
     failures: int
@@ -116,6 +131,7 @@ def summarise(model: Model, outcome: Outcome, seconds: float) -> Plain:
         "violation": ending.violation,
         "generations": generations,
         "evaluations": evaluations,
+        "budget": evaluations if reason == "seconds" else model.budget(),
         "generations_to_target": ending.reached[0] if ending.reached else None,
         "evaluations_to_target": ending.reached[1] if ending.reached else None,
         "failures": sum(counts.values()),

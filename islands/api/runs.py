@@ -15,6 +15,7 @@ from islands.runtime.stage import Watcher
 from islands.tracking.courier import Courier
 
 if TYPE_CHECKING:
+    from islands.api.sweep_result import Sweep
     from islands.tracking.store import Entry, Store
 
 
@@ -28,12 +29,16 @@ def run(config: Mapping[str, Any] | None = None, *, config_dir: str | Path | Non
     return execute(Composer(config_dir).compose(flatten(config or {})), NoticesOnly())
 
 
-def load(id: str, *, uri: str | None = None) -> Result:
-    """A finished run from MLflow, by its id, the start of its id, or "last"."""
+def load(id: str, *, uri: str | None = None) -> "Result | Sweep":
+    """A run or a sweep from MLflow, by its id, the start of its id, or "last"."""
     from islands.tracking.store import Store
 
     store = Store(uri)
-    return stored_result(store, store.find(id))
+    if (entry := store.find(id)).level == "run":
+        return stored_result(store, entry)
+    from islands.api.sweeps import compare_stored
+
+    return compare_stored(store, [entry.id], None, None)
 
 
 def stored_result(store: "Store", entry: "Entry") -> Result:

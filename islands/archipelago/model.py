@@ -42,3 +42,11 @@ class Model:
     topology: Topology
     migration: Migration
     stop: Stop
+
+    def budget(self) -> int | None:
+        """The evaluations that the limits on them and on generations allow."""
+        limits = [self.stop.evaluations]
+        if (generations := self.stop.generations) is not None:
+            sizes = [(i.population, i.algorithm.batch_size(i.population)) for i in self.islands]
+            limits.append(sum(first + generations * batch for first, batch in sizes))
+        return min(filter(None, limits), default=None)

@@ -6,6 +6,7 @@ from typing import Self
 
 from rich.console import Group, RenderableType
 from rich.live import Live
+from rich.progress_bar import ProgressBar
 
 from islands.archipelago.messages import Standing
 from islands.archipelago.model import Model
@@ -17,16 +18,12 @@ MOST_LINES = 16
 
 
 class Display(Watcher):
-    def __init__(self, opening: str) -> None:
+    def __init__(self) -> None:
         self._console = text.console(stderr=True)
-        self._opening = opening
-        self._live = Live("Starting...", console=self._console, auto_refresh=False)
+        self._live = Live("", console=self._console, auto_refresh=False)
         self._next_line = 0.0
 
     def __enter__(self) -> Self:
-        self.notice(self._opening)
-        if self._console.is_terminal:
-            self._live.start(refresh=True)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -37,6 +34,7 @@ class Display(Watcher):
 
     def show(self, line: str, above: RenderableType | None = None) -> None:
         if self._console.is_terminal:
+            self._live.start()
             self._live.update(line if above is None else Group(above, line), refresh=True)
         elif time.monotonic() >= self._next_line:
             self._next_line = time.monotonic() + PLAIN_LINE_SECONDS
@@ -44,8 +42,8 @@ class Display(Watcher):
 
 
 class RunDisplay(Display):
-    def __init__(self, opening: str, model: Model) -> None:
-        super().__init__(opening)
+    def __init__(self, model: Model) -> None:
+        super().__init__()
         self._problem, self._stop = model.problem, model.stop
 
     def progress(self, standings: list[Standing], seconds: float) -> None:
@@ -90,3 +88,22 @@ class RunDisplay(Display):
         may_end_sooner = stop.target is not None or stop.stagnation is not None
         left = text.duration(seconds * (1 - done) / done)
         return [f"{'at most' if may_end_sooner else 'about'} {left} left"]
+
+
+class SweepDisplay(Display):
+    def __init__(self) -> None:
+        super().__init__()
+        self._starts: dict[str, tuple[float, int]] = {}
+        self._next_redraw = 0.0
+
+    def tally(self, what: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        started, done_at_start = self._starts.setdefault(what, (now, done))
+        if now < self._next_redraw and done < total:
+            return
+        self._next_redraw = now + 0.1
+        line = f"{done:,} of {total:,} {what}"
+        if done_at_start < done < total:
+            left = (now - started) / (done - done_at_start) * (total - done)
+            line += f", about {text.duration(left)} left"
+        self.show(line, Group(ProgressBar(total, done, width=60), ""))

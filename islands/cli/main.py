@@ -16,9 +16,17 @@ _EXAMPLES = """examples:
   islands run
   islands run problem=sentence mutation.rate=0.05 mutation.radius=2
   islands run problem=rastrigin problem.dimension=30 islands=8 stop.evaluations=1e6
+  islands sweep mutation.rate=0.02,0.05,0.1 mutation.radius=1,2,5 seeds=30
   islands ui
 """
 _ID = "a run's id, the start of one, or `last`"
+
+
+def count(text: str) -> int:
+    """A whole number, which may be written as 1e5."""
+    if not float(text).is_integer():
+        raise ValueError(text)
+    return int(float(text))
 
 
 def _commands() -> dict[str, argparse.ArgumentParser]:
@@ -30,15 +38,28 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
         if composes:
             parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
             parser.add_argument("--config-dir", "-cd", help="a folder with your own config groups")
-            parser.add_argument("--cfg", "-c", choices=["job"], help="print the config, and stop")
         else:
             parser.add_argument("--uri", help="the MLflow store (default: mlflow.db here)")
         return parser
 
-    command("run", "Evolve islands on one problem.", composes=True)
+    run = command("run", "Evolve islands on one problem.", composes=True)
+    run.add_argument("--multirun", "-m", action="store_true", help="the same as `islands sweep`")
+    sweep = command("sweep", "Run a grid of settings with seeds=N, and rank them.", composes=True)
+    for parser in (run, sweep):
+        parser.add_argument("--cfg", "-c", choices=["job"], help="print the config, and stop")
+    command("tune", "Search intervals of settings, and confirm the best.", composes=True)
+    compare = command("compare", "Rank stored sweeps and runs.")
+    compare.add_argument("ids", nargs="*", metavar="ID", help=_ID)
+    compare.add_argument("--by", help="evaluations_to_target, generations_to_target, best_value")
+    compare.add_argument("--budget", type=count, help="cut every run at this many evaluations")
+    compare.add_argument("--csv", metavar="FILE", help="write a row for each run")
+    compare.add_argument("--out", metavar="FOLDER", help="write the verdict, tables and pictures")
+    baseline = command("baseline", "Did islands help? Compare a run with simpler arrangements.")
+    baseline.add_argument("id", help=_ID)
+    baseline.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
     listing = command("list", "List runs and sweeps, newest first.")
     listing.add_argument("--limit", "-n", type=int, default=20, help="how many (default: 20)")
-    show = command("show", "Show a finished run.")
+    show = command("show", "Show a finished run or sweep.")
     show.add_argument("id", nargs="?", default="last", help=_ID)
     ui = command("ui", "Serve the MLflow UI, and print the link to the runs.")
     ui.add_argument("id", nargs="?", default="last", help=_ID)
@@ -63,7 +84,8 @@ def _parse(arguments: list[str]) -> tuple[str, argparse.Namespace]:
         rest = [
             f"--uri={a.partition('=')[2]}" if a.startswith("tracking.uri=") else a for a in rest
         ]
-    return name, commands[name].parse_intermixed_args(rest)
+    options = commands[name].parse_intermixed_args(rest)
+    return "sweep" if getattr(options, "multirun", False) else name, options
 
 
 @contextlib.contextmanager

@@ -25,7 +25,8 @@ def run_and_report(config: RunConfig, folder: Folder | None = None) -> Plain:
         f"algorithm={settings['algorithm']}, topology={settings['topology']}, "
         f"seed={settings['seed']}"
     )
-    with RunDisplay(opening, config.model) as display:
+    with RunDisplay(config.model) as display:
+        display.notice(opening)
         result = execute(config, display, folder)
     print_result(result)
     if result.id is not None:

@@ -11,6 +11,14 @@ from islands.tracking.store import Store
 def main(options: Namespace) -> Any:
     store = Store(options.uri)
     entry = store.find(options.id)
+    uri = options.uri and without_credentials(options.uri)
+    if entry.level == "sweep":
+        from islands.api.sweeps import compare_stored
+
+        sweep = compare_stored(store, [entry.id], None, None)
+        print(sweep.verdict, end="\n\n")
+        print_next_steps(entry.id, uri)
+        return sweep.to_dict()
     result = stored_result(store, entry)
     settings = store.read_json(entry, "recipe.json")["settings"]
     shown = {key: value for key, value in settings.items() if value not in (None, [], {})}
@@ -21,5 +29,5 @@ def main(options: Namespace) -> Any:
         table.add_row(str(index), f"{island.evaluations:,}", value, best)
     text.print_table(table)
     print_result(result)
-    print_next_steps(entry.id, options.uri and without_credentials(options.uri))
+    print_next_steps(entry.id, uri)
     return result.to_dict()

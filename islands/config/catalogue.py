@@ -20,6 +20,7 @@ from islands.errors import BadInput, did_you_mean
 OPERATOR_GROUPS = ("selection", "crossover", "mutation")
 GROUPS = ("problem", "algorithm", *OPERATOR_GROUPS, "topology", "migration", "runtime", "tracking")
 
+_SWEEP_KEYS = {"grid", "seeds", "trials", "confirm"}
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds conf/ inside the package; a checkout holds it beside the package.
 BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
@@ -30,6 +31,7 @@ class Catalogue:
     def __init__(self, folder: str | Path | None = None) -> None:
         self.folder = None if folder is None else Path(folder).expanduser().resolve()
         self._files = _files(BUILT_IN)
+        self._presets: dict[str, Plain] = {}
         own = {}
         if self.folder is not None:
             if not self.folder.is_dir():
@@ -57,7 +59,11 @@ class Catalogue:
 
     def preset(self, name: str) -> Plain:
         """An experiment's file, with its defaults list turned into choices of groups."""
-        path = self._require("experiment", name)
+        if not isinstance(name, str) or name not in self._presets:
+            self._presets[name] = self._read_preset(self._require("experiment", name))
+        return self._presets[name]
+
+    def _read_preset(self, path: Path) -> Plain:
         try:
             content = OmegaConf.load(path)
         except _UNREADABLE as error:
@@ -71,7 +77,12 @@ class Catalogue:
                 choices |= {key.split("/")[-1].split()[-1]: value for key, value in entry.items()}
             elif entry != "_self_":
                 raise BadInput(f"{path}: write `- override /GROUP: OPTION`, not `- {entry}`.")
-        return {"choices": choices, "settings": settings}
+        sweep = settings.pop("sweep", None) or {}
+        if not isinstance(sweep, dict) or not isinstance(sweep.get("grid", {}), dict):
+            raise BadInput(f"{path}: `sweep` must be a mapping, and so must its `grid`.")
+        for key in sweep.keys() - _SWEEP_KEYS:
+            raise BadInput(f"{path}: there is no sweep.{key}. {did_you_mean(key, _SWEEP_KEYS)}")
+        return {"choices": choices, "settings": settings, "sweep": sweep}
 
     def _require(self, group: str, option: Any) -> Path:
         if not isinstance(option, str) or (group, option) not in self._files:

@@ -16,7 +16,7 @@ from islands.errors import BadInput
 Overrides = dict[str, Any]
 SECTIONS = (*GROUPS, "stop", "checkpoint", "evaluation")
 LONGEST_VALUE, DEEPEST_VALUE = 50_000, 20
-_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
+QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Typed:
 
     def as_text(self) -> str:
         """The characters themselves, less Hydra's quotes or escaped commas."""
-        if _QUOTED.fullmatch(self.text):
+        if QUOTED.fullmatch(self.text):
             return self.text[1:-1].replace("\\" + self.text[0], self.text[0])
         return self.text.replace("\\,", ",")
 
@@ -103,12 +103,15 @@ def with_preset(overrides: Overrides, catalogue: Catalogue) -> Overrides:
     if name is None:
         return overrides
     content = catalogue.preset(name)
-    preset = content["choices"] | flatten(content["settings"], from_yaml)
+    return under(content["choices"] | flatten(content["settings"], from_yaml), overrides)
+
+
+def under(base: Overrides, overrides: Overrides) -> Overrides:
+    """What the base says of one option must not reach another that the user chose."""
     for group in GROUPS:
-        # What the preset says of one option must not reach another that the user chose.
-        if group in preset and name_of(overrides.get(group, preset[group])) != preset[group]:
-            preset = {k: v for k, v in preset.items() if not k.startswith(f"{group}.")}
-    return without_replaced_budgets(preset, overrides) | overrides
+        if group in base and name_of(overrides.get(group, base[group])) != base[group]:
+            base = {key: value for key, value in base.items() if not key.startswith(f"{group}.")}
+    return without_replaced_budgets(base, overrides) | overrides
 
 
 BUDGETS = ("stop.generations", "stop.evaluations", "stop.seconds")

@@ -13,7 +13,7 @@ from islands.algorithms.algorithm import Algorithm
 from islands.archipelago.model import IslandModel, Model, Stop
 from islands.archipelago.topology import Topology
 from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue
-from islands.config.overrides import Overrides, with_preset
+from islands.config.overrides import Overrides, name_of, with_preset
 from islands.config.stages import Resolved, escaped, nested, resolve
 from islands.core.secrets import without_credentials
 from islands.errors import BadInput, did_you_mean
@@ -49,11 +49,8 @@ class RunConfig:
     notices: tuple[str, ...]
     unused: dict[str, str]
     """The overrides that no island uses, each with the reason."""
-    interpolates: bool
-
-    def with_seed(self, seed: int) -> "RunConfig":
-        model = dataclasses.replace(self.model, seed=seed)
-        return dataclasses.replace(self, model=model, settings=self.settings | {"seed": seed})
+    interpolated_from: Overrides | None
+    """The overrides, if a value may depend on the seed."""
 
     def as_yaml(self) -> str:
         """The settings in the form of an experiment preset."""
@@ -74,6 +71,9 @@ class Composer:
         self._problems: dict[str, Problem] = {}
 
     def compose(self, overrides: Overrides) -> RunConfig:
+        name = name_of(overrides.get("experiment"))
+        if "seeds" in overrides or (name and self.catalogue.preset(name)["sweep"]):
+            raise BadInput("That is a sweep: start it with `islands sweep`.")
         config = self.compose_leniently(with_preset(overrides, self.catalogue))
         for reason in config.unused.values():
             raise BadInput(reason)
@@ -121,8 +121,14 @@ class Composer:
             self.catalogue.folder,
             tuple(dict.fromkeys(notices)),
             unused,
-            any(part.interpolates for part in (base, *special.values())),
+            overrides if any(part.interpolates for part in (base, *special.values())) else None,
         )
+
+    def reseed(self, config: RunConfig, seed: int) -> RunConfig:
+        if config.interpolated_from is not None:
+            return self.compose_leniently(config.interpolated_from | {"seed": seed})
+        model = dataclasses.replace(config.model, seed=seed)
+        return dataclasses.replace(config, model=model, settings=config.settings | {"seed": seed})
 
     def _model(self, base: Resolved, special: dict[int, Resolved]) -> Model:
         identity = repr((base.outline.choices["problem"], base.arguments("problem")))

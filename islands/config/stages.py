@@ -73,6 +73,7 @@ class Resolved:
     """For values that may come from the environment: the expression to show in their place."""
     unused: list[str] = field(default_factory=list)
     interpolates: bool = False
+    """Whether an expression may depend on the seed."""
 
     def arguments(self, section: str) -> Plain:
         prefix = f"{section}."
@@ -155,7 +156,7 @@ def resolve(overrides: Overrides, catalogue: Catalogue) -> Resolved:
     for key in values.keys() - expressions.keys():
         values[key] = check(key, values[key], shape.keys[key])
     if expressions:
-        resolved.interpolates = True
+        resolved.interpolates = "seed" in str(expressions)
         resolved.hidden = expressions if any(map(_reads_environment, expressions.values())) else {}
         for key, value in _interpolate(values, expressions).items():
             values[key] = check(key, value, shape.keys[key], resolved.hidden.get(key))

@@ -90,7 +90,7 @@ class Conductor:
                 continue
             self._state = progress.state
             ends = progress.finished or out_of_time
-            if interrupted or (recorder.is_tracked if ends else is_due):
+            if interrupted or (recorder.is_kept if ends else is_due):
                 self._save(progress.state, seconds)
             if ends:
                 ending = stage.engine.close()

@@ -17,7 +17,7 @@ ROUNDS_TO_JUDGE = 10
 
 
 class RayPlacement:
-    """`actors` fixes their number. A run that is not `alone` keeps to one actor."""
+    """`actors` fixes their number. A run with a `share` uses no more than that many."""
 
     def __init__(
         self,
@@ -25,16 +25,15 @@ class RayPlacement:
         troupe: Troupe,
         actors: int | None,
         surroundings: Surroundings,
-        *,
-        alone: bool,
+        share: int | None,
     ) -> None:
         self._model, self._troupe, self._surroundings = model, troupe, surroundings
         self._fixed_count = actors
-        self._alone = alone
+        self._share = share
         self._is_too_cheap_to_spread = False
 
     def stage(self, state: Plain | None, after_loss: bool) -> Stage:
-        count = self._actor_count() if self._alone else 1
+        count = self._actor_count()
         actors = self._troupe.hire(count, self._cpus_each(count))
         try:
             stage = self._gathered(actors, state) if count == 1 else self._spread(actors, state)
@@ -53,11 +52,12 @@ class RayPlacement:
     def _actor_count(self) -> int:
         if self._is_too_cheap_to_spread:
             return 1
-        return min(self._fixed_count or int(self._troupe.capacity()), len(self._model.islands))
+        wanted = self._share or self._fixed_count or int(self._troupe.capacity())
+        return min(wanted, len(self._model.islands))
 
     def _cpus_each(self, count: int) -> float:
         # More whole CPUs than there are would wait for ever.
-        count = count if self._alone else self._fixed_count or 1
+        count = (self._fixed_count or 1) if self._share else count
         return (
             1 if count == 1 else min(1, math.floor(1000 * self._troupe.capacity() / count) / 1000)
         )
@@ -82,6 +82,8 @@ class RayPlacement:
 
 
 class RayRuntime:
+    is_remote = True
+
     def __init__(self, settings: OnRay) -> None:
         self._actors = settings.actors
         self._troupe = Troupe(Session.open(settings), settings.cpus)
@@ -89,8 +91,8 @@ class RayRuntime:
     def lanes(self) -> int:
         return self._actors or int(self._troupe.capacity())
 
-    def place(self, model: Model, surroundings: Surroundings, *, alone: bool) -> RayPlacement:
-        return RayPlacement(model, self._troupe, self._actors, surroundings, alone=alone)
+    def place(self, model: Model, surroundings: Surroundings, share: int | None) -> RayPlacement:
+        return RayPlacement(model, self._troupe, self._actors, surroundings, share)
 
     def close(self, *, keep_actors: bool) -> None:
         self._troupe.disband(keep=keep_actors)

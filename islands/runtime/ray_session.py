@@ -28,7 +28,7 @@ os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
 
 import ray
 from ray._private import ray_constants
-from ray._raylet import AuthenticationTokenLoader
+from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
 __all__ = ["Session", "ray", "set_environment"]
 OBJECT_STORE_BYTES = 512 * 2**20

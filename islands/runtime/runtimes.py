@@ -17,10 +17,13 @@ from islands.runtime.warm_up import warm_up
 
 
 class Runtime(Protocol):
+    is_remote: bool
+
     def lanes(self) -> int:
         """How many runs can go on side by side now."""
 
-    def place(self, model: Model, surroundings: Surroundings, *, alone: bool) -> Placement: ...
+    def place(self, model: Model, surroundings: Surroundings, share: int | None) -> Placement:
+        """A run in a sweep gets a `share` of the lanes. With None it has them all."""
 
 
 class _LocalPlacement:
@@ -32,10 +35,12 @@ class _LocalPlacement:
 
 
 class _LocalRuntime:
+    is_remote = False
+
     def lanes(self) -> int:
         return 1
 
-    def place(self, model: Model, surroundings: Surroundings, *, alone: bool) -> Placement:
+    def place(self, model: Model, surroundings: Surroundings, share: int | None) -> Placement:
         return _LocalPlacement(model)
 
 

@@ -19,6 +19,9 @@ class Watcher:
     def progress(self, standings: list[Standing], seconds: float) -> None:
         pass
 
+    def tally(self, what: str, done: int, total: int) -> None:
+        """How many of a sweep's runs are done."""
+
 
 class Engine(Protocol):
     def advance(self, seconds: float, with_state: bool) -> Progress: ...

@@ -17,6 +17,7 @@ from islands.errors import BadInput
 ROOT = ".islands"
 FORMAT = 1
 RUNNING, FINISHED, FAILED, KILLED = "running", "finished", "failed", "killed"
+_LASTING = ("created", "name", "params", "island_params")
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -54,14 +55,19 @@ class Folder:
     def sibling(self, key: str) -> "Folder":
         return Folder(self.path.parent / key)
 
-    def create(self, description: Plain) -> None:
+    def open(self, description: Plain) -> None:
+        """Make the folder or take it over. MLflow's params cannot change, so the first stay."""
         try:
-            self.path.mkdir(parents=True)
+            self.path.mkdir(parents=True, exist_ok=True)
             (self.path.parent / ".gitignore").write_text("*\n")
         except OSError as error:
             raise BadInput(f"Runs are kept in {self.path.parent}: {error.strerror}.") from None
         self.claim()
-        self.write("description", {"format": FORMAT, "created": time.time()} | description)
+        earlier = self.read("description")
+        lasting = {name: earlier[name] for name in _LASTING if name in earlier}
+        self.write(
+            "description", {"format": FORMAT, "created": time.time()} | description | lasting
+        )
 
     def claim(self) -> None:
         """Mark the run as alive. The operating system clears the mark if the process dies."""

@@ -19,22 +19,29 @@ MOST_BUFFERED_BYTES = 16 * 2**20
 
 
 class Recorder:
-    """With no `announce`, nobody reads the folder, so it is not made before a checkpoint."""
+    """Goes on from the newest checkpoint, if the folder has one.
+
+    A run that is not to be kept makes no folder before its first checkpoint.
+    """
 
     def __init__(
-        self, folder: Folder, description: Plain | None, announce: Callable[[Folder], None] | None
+        self,
+        folder: Folder,
+        description: Plain,
+        announce: Callable[[Folder], None] | None,
+        *,
+        keep: bool,
     ) -> None:
         self.folder = folder
-        self.is_tracked = announce is not None
-        self._unwritten_description = description
+        self.is_kept = keep
+        self._unwritten_description: Plain | None = description
         self._announce = announce
         self._buffer: list[bytes] = []
-        self.saved: Plain = {"format": FORMAT, "number": 0, "offset": 0, "seconds": 0.0}
+        first: Plain = {"format": FORMAT, "number": 0, "offset": 0, "seconds": 0.0}
+        self.saved: Plain = _newest_sound_checkpoint(folder) or first
         """The newest checkpoint. It has no `state` before the first."""
-        if description is None:
-            self.saved = _newest_sound_checkpoint(folder) or self.saved
         self._written = self.saved["offset"]
-        if self.is_tracked or description is None:
+        if keep or folder.path.exists():
             self.report(RUNNING)
 
     def add(self, tables: dict[str, Table]) -> None:
@@ -72,7 +79,7 @@ class Recorder:
 
     def _create(self) -> None:
         if self._unwritten_description is not None:
-            self.folder.create(self._unwritten_description)
+            self.folder.open(self._unwritten_description)
             self._unwritten_description = None
 
     def _flush(self) -> None:

@@ -11,6 +11,7 @@ import select
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 
 from islands.core.types import Plain
 from islands.storage.folder import Folder
@@ -47,7 +48,9 @@ class Courier:
             else:
                 self._replace()
 
-    def flush(self, timeout: float | None = None) -> str | None:
+    def flush(
+        self, timeout: float | None, meanwhile: Callable[[], None] | None = None
+    ) -> str | None:
         """Wait until MLflow holds all that was posted. If it does not, say why."""
         with self._lock:
             if self._process.poll() is not None:
@@ -57,6 +60,8 @@ class Courier:
         answer, out = b"", self._process.stdout
         assert out is not None
         try:
+            while meanwhile is not None and not select.select([out], [], [], 0.2)[0]:
+                meanwhile()
             if select.select([out], [], [], timeout)[0]:
                 answer = out.readline()
         finally:

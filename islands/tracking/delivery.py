@@ -93,7 +93,7 @@ class Delivery:
         description = self._description
         # Written first, so that a run whose creation is never confirmed is looked for next time.
         self._folder.write("receipt", self._receipt)
-        tags = {layout.LEVEL: description["level"]}
+        tags = {layout.LEVEL: description["level"]} | description.get("tags", {})
         if self._sweep_id:
             tags |= {layout.PARENT: self._sweep_id, layout.SWEEP: self._sweep_id}
         else:

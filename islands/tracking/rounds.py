@@ -7,6 +7,7 @@ import sqlite3
 import sys
 import threading
 import warnings
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import filelock
 
 from islands.core.secrets import without_credentials
 from islands.core.types import Plain
-from islands.storage.folder import Folder
+from islands.storage.folder import KILLED, Folder
 from islands.tracking.client import connect, experiment_id
 from islands.tracking.delivery import Delivery
 from islands.tracking.settings import sqlite_path
@@ -29,8 +30,15 @@ class Rounds:
         self._open: dict[str, Delivery] = {}
         self._experiments: dict[str, str] = {}
 
-    def deliver_due(self) -> str | None:
-        """Deliver every folder that has news, and return the first error."""
+    def add(self, path: str) -> None:
+        """An interrupted run goes first: its command is about to exit."""
+        with suppress(OSError, ValueError):
+            if Folder(Path(path)).read("status").get("state") == KILLED:
+                self.due = {path: None} | self.due
+        self.due[path] = None
+
+    def deliver_due(self, has_mail: Callable[[], bool]) -> str | None:
+        """Deliver the folders that have news, until more comes. Returns the first error."""
         first_error = None
         try:
             self._client = connect(self._uri)
@@ -46,6 +54,8 @@ class Rounds:
                 first_error = first_error or _reason(error)
                 if not self._answers():
                     break
+            if has_mail() and first_error is None:
+                break
         return first_error
 
     def settle(self) -> None:
@@ -103,18 +113,20 @@ def main() -> None:
     rounds = Rounds(json.loads(sys.stdin.readline())["uri"])
     inbox: queue.Queue[Plain] = queue.Queue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
-    error = rounds.deliver_due()  # creates the store while Ray starts
+    is_flushing = False
     while True:
-        messages = []
-        with suppress(queue.Empty):
-            messages.append(inbox.get(timeout=RETRY_SECONDS if error else None))
-            while True:
-                messages.append(inbox.get_nowait())
-        rounds.due |= {message["folder"]: None for message in messages if "folder" in message}
-        error = rounds.deliver_due()
-        if any("flush" in message for message in messages):
+        error = rounds.deliver_due(lambda: not inbox.empty())  # at first, this makes the store
+        if is_flushing and (error or not rounds.due):
             rounds.settle()
             print(json.dumps(error), file=answers, flush=True)
+            is_flushing = False
+        with suppress(queue.Empty):
+            message = inbox.get(timeout=RETRY_SECONDS if error else 0 if rounds.due else None)
+            while True:
+                is_flushing |= "flush" in message
+                if "folder" in message:
+                    rounds.add(message["folder"])
+                message = inbox.get_nowait()
 
 
 if __name__ == "__main__":

@@ -33,6 +33,10 @@ class Entry(NamedTuple):
     def level(self) -> str:
         return self.tags[layout.LEVEL]
 
+    @property
+    def error(self) -> str | None:
+        return self.tags.get(layout.ERROR)
+
 
 def _entry(run: Run) -> Entry:
     info, data = run.info, run.data
@@ -100,7 +104,7 @@ class Store:
             try:
                 path = self._client.download_artifacts(entry.id, name, folder)
             except (MlflowException, OSError):
-                cause = entry.tags.get(layout.ERROR, "")
+                cause = entry.error or ""
                 raise BadInput(
                     f"The {entry.level} {entry.id} is {entry.state}, and has no {name}. {cause}"
                 ) from None

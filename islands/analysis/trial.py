@@ -1,0 +1,69 @@
+"""A finished or failed run, reduced to what a comparison needs."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from islands.archipelago.ledger import Table
+from islands.core.types import Floats, Indices, Plain
+
+CURVE_COLUMNS = ("evaluations", "generation", "value", "violation")
+
+
+@dataclass(frozen=True)
+class Trial:
+    point: Plain
+    """The values that tell its setting from the others. None where a key does not apply."""
+    settings: Plain
+    maximize: bool
+    row: Plain
+    """Its id, status and the result's scalars."""
+    curve: Table
+    """Each evaluation that beat all before it. A failed run has none."""
+
+    @property
+    def sign(self) -> float:
+        return -1.0 if self.maximize else 1.0
+
+    @property
+    def problem(self) -> Plain:
+        return {key: value for key, value in self.settings.items() if is_problem_key(key)}
+
+    def best_at(self, budget: float) -> tuple[float, float]:
+        """The violation and the value to minimise after that many evaluations."""
+        last = int(np.searchsorted(self.curve["evaluations"], budget, side="right")) - 1
+        if last < 0:
+            return math.inf, math.inf
+        return float(self.curve["violation"][last]), self.sign * float(self.curve["value"][last])
+
+    def feasible_values(self, budgets: Indices) -> Floats:
+        """The value to minimise at each budget, or infinity while nothing is feasible."""
+        values = np.where(self.curve["violation"] == 0, self.sign * self.curve["value"], math.inf)
+        places = np.searchsorted(self.curve["evaluations"], budgets, side="right")
+        return np.concatenate([[math.inf], values])[places]
+
+    def reaches(self, target: float, budget: float, unit: str = "evaluations") -> float:
+        """The evaluations or generations to the target, or infinity if it takes over the budget."""
+        curve = self.curve
+        meets = (curve["violation"] == 0) & (self.sign * curve["value"] <= self.sign * target)
+        hits = np.flatnonzero(meets & (curve["evaluations"] <= budget))
+        return float(curve[unit][hits[0]]) if len(hits) else math.inf
+
+
+def is_problem_key(key: str) -> bool:
+    return key.split(".")[0] == "problem"
+
+
+def label(point: Plain, *, short: bool = False) -> str:
+    """A setting as its overrides. `short` drops the group where the rest is still clear."""
+    endings = [key.split(".")[-1] for key in point]
+    names = endings if short and len(set(endings)) == len(endings) else list(point)
+    pairs = zip(names, point.values(), strict=True)
+    return " ".join(f"{name}={shown(v)}" for name, v in pairs if v is not None) or "the defaults"
+
+
+def shown(value: object) -> str:
+    text = "-" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+    text = text if text.isprintable() else ascii(text)[1:-1]
+    return text if len(text) <= 60 else text[:57] + "..."

@@ -1,0 +1,219 @@
+"""Many runs under one MLflow run, side by side on one runtime."""
+
+import contextlib
+import hashlib
+import json
+import queue
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from islands.analysis.trial import Trial, label
+from islands.api.description import describe, describe_sweep
+from islands.api.execution import (
+    cause_of,
+    courier_for,
+    delivering,
+    perform,
+    public_id,
+    recording_faults,
+)
+from islands.api.result import SCALARS
+from islands.api.trials import curve_of
+from islands.config.grid import Entry
+from islands.config.request import Request
+from islands.config.run_config import Composer, RunConfig
+from islands.core.types import Plain
+from islands.runtime.faults import interruptions
+from islands.runtime.runtimes import Runtime, open_runtime
+from islands.runtime.stage import Surroundings, Watcher
+from islands.storage.folder import FAILED, FINISHED, KILLED, RUNNING, Folder
+from islands.storage.recorder import Recorder
+from islands.storage.tables import read_chunks
+from islands.tracking import layout
+
+POLL_SECONDS = 0.1
+
+
+class Job(NamedTuple):
+    point: Plain
+    config: RunConfig
+
+
+def jobs_of(composer: Composer, entries: Sequence[Entry], seeds: Sequence[int]) -> list[Job]:
+    """Seed by seed, so that a sweep which is cut short has about as many runs of each setting."""
+    return [Job(e.point, composer.reseed(e.config, seed)) for seed in seeds for e in entries]
+
+
+class _Quiet(Watcher):
+    """A single run's progress is not shown, but its notices are."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self.notice = watcher.notice  # type: ignore[method-assign]
+
+
+class Campaign:
+    def __init__(
+        self, request: Request, entries: Sequence[Entry], watcher: Watcher, folder: Folder | None
+    ) -> None:
+        """`folder` is that of an earlier attempt. The runs that it finished are not done again."""
+        self.watcher, self._entries = watcher, entries
+        self._config = config = entries[0].config
+        for notice in dict.fromkeys(n for entry in entries for n in entry.config.notices):
+            watcher.notice(notice)
+        self._courier = courier_for(config)
+        self._announce = self._courier.post if self._courier else None
+        self.folder = folder or Folder.new()
+        self.folder.open(describe_sweep(request, [entry.config for entry in entries]))
+        self.is_tracked = self._courier is not None
+        self._undelivered: deque[Folder] = deque()
+        self._folders: list[Folder] = []
+        self._lanes: list[threading.Thread] = []
+        self._done = self.expected_runs = 0
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[None]:
+        self.report(RUNNING)
+        with delivering(self.folder, self._courier, self.watcher):
+            try:
+                yield
+            except KeyboardInterrupt:
+                self.report(KILLED)
+                raise
+            except Exception as error:
+                with contextlib.suppress(OSError):
+                    self.report(FAILED, error=cause_of(error))
+                raise
+            finally:
+                self.folder.release()
+        if not self.is_tracked:
+            for folder in [*self._folders, self.folder]:
+                folder.remove()
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[Callable[[Sequence[Job]], list[Trial]]]:
+        """Gives the function that does a batch of runs. Ray starts once for all batches."""
+        models = [entry.config.model for entry in self._entries]
+        try:
+            with interruptions() as interrupted:
+                surroundings = Surroundings(_Quiet(self.watcher), interrupted)
+                with open_runtime(self._config.runtime, models, surroundings) as runtime:
+                    yield lambda jobs: self._run_all(jobs, runtime, surroundings)
+        finally:
+            for lane in self._lanes:
+                lane.join(0.5)  # their actors are gone, so each marks its run and ends
+
+    def report(self, state: str, **details: object) -> None:
+        self.folder.set_status(state, **details)
+        if self._announce:
+            self._announce(self.folder)
+
+    def await_ids(self, trials: Sequence[Trial]) -> None:
+        """Wait until MLflow holds the runs, and give each trial its id there."""
+
+        def show_backlog() -> None:
+            while self._undelivered and self._undelivered[0].is_delivered():
+                self._undelivered.popleft()
+            self.watcher.tally(
+                "runs are in MLflow", self._done - len(self._undelivered), self._done
+            )
+
+        if self._courier is not None:
+            self._courier.flush(None, show_backlog)
+        for trial in trials:
+            folder = self.folder.sibling(trial.row["id"])
+            trial.row["id"] = public_id(folder) if self.is_tracked else None
+
+    def _run_all(
+        self, jobs: Sequence[Job], runtime: Runtime, surroundings: Surroundings
+    ) -> list[Trial]:
+        waiting = deque(enumerate(jobs))
+        results: queue.Queue[tuple[int, Trial] | BaseException] = queue.Queue()
+
+        def run_next() -> None:
+            try:
+                place, job = waiting.popleft()
+            except IndexError:  # another lane took the last
+                return
+            share = max(1, lanes // len(jobs))
+            results.put((place, self._run(job, runtime, surroundings, share)))
+
+        def lane(number: int) -> None:
+            try:
+                while waiting and number < lanes and not surroundings.interrupted.is_set():
+                    run_next()
+            except BaseException as error:
+                results.put(error)
+
+        trials: dict[int, Trial] = {}
+        threads: dict[int, threading.Thread] = {}
+        next_count = 0.0
+        try:
+            while len(trials) < len(jobs):
+                if time.monotonic() >= next_count:  # nodes may have joined or left
+                    lanes, next_count = runtime.lanes(), time.monotonic() + 2
+                if not runtime.is_remote:
+                    run_next()
+                elif not surroundings.interrupted.is_set():
+                    for number in range(min(lanes, len(waiting))):
+                        if number not in threads or not threads[number].is_alive():
+                            threads[number] = threading.Thread(
+                                target=lane, args=(number,), daemon=True
+                            )
+                            threads[number].start()
+                with contextlib.suppress(queue.Empty):
+                    if isinstance(result := results.get(timeout=POLL_SECONDS), BaseException):
+                        raise result
+                    trials[result[0]] = result[1]
+                    self._done += 1
+                self.watcher.tally("runs done", self._done, max(self.expected_runs, len(jobs)))
+                if surroundings.interrupted.is_set():
+                    raise KeyboardInterrupt
+        except BaseException:
+            surroundings.interrupted.set()
+            self._lanes = list(threads.values())
+            deadline = time.monotonic() + 0.7
+            for thread in self._lanes:
+                thread.join(max(deadline - time.monotonic(), 0))
+            raise
+        return [trials[place] for place in range(len(jobs))]
+
+    def _run(self, job: Job, runtime: Runtime, surroundings: Surroundings, share: int) -> Trial:
+        config, seed = job.config, job.config.model.seed
+        identity = json.dumps([self.folder.key, job.point, seed])
+        folder = self.folder.sibling(hashlib.sha256(identity.encode()).hexdigest()[:32])
+        self._folders.append(folder)
+        description = describe(config, f"{label(job.point, short=True)} seed={seed}")
+        description |= {"sweep": self.folder.key, "tags": {layout.SETTING: label(job.point)}}
+        row: Plain = {"id": folder.key, "status": FINISHED, "error": None}
+        status = folder.read("status")
+        if status.get("state") == FINISHED and is_same_run(folder, description):
+            if self._announce and not folder.is_delivered():
+                self._announce(folder)
+            summary = status["result"]
+        else:
+            recorder = Recorder(folder, description, self._announce, keep=True)
+            try:
+                with recording_faults(recorder):
+                    started = time.monotonic()
+                    summary = perform(config, runtime, recorder, surroundings, started, share)
+            except OSError:
+                raise  # a full disk would fail every run
+            except Exception as error:
+                summary = dict.fromkeys(SCALARS)
+                row |= {"status": FAILED, "error": cause_of(error)}
+        if self.is_tracked:
+            self._undelivered.append(folder)
+        end = folder.read("status")["offset"] if row["status"] == FINISHED else 0
+        row |= {name: summary[name] for name in SCALARS}
+        curve = curve_of(read_chunks(folder.records, 0, end))
+        return Trial(job.point, config.settings, config.model.problem.maximize, row, curve)
+
+
+def is_same_run(folder: Folder, description: Plain) -> bool:
+    def stop(described: Plain) -> Plain:
+        return {k: v for k, v in described["recipe"]["settings"].items() if k.startswith("stop.")}
+
+    return stop(folder.read("description")) == stop(description)

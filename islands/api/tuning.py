@@ -1,0 +1,213 @@
+"""`islands.tune`: Optuna proposes settings, they race, and fresh seeds confirm the best."""
+
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import optuna
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+
+from islands.analysis.statistics import percentiles
+from islands.analysis.trial import Trial, is_problem_key, label
+from islands.analysis.verdict import rules_for
+from islands.api.campaign import Campaign, Job, jobs_of
+from islands.api.runs import NoticesOnly
+from islands.api.sweep_result import IN_VERDICT, Sweep
+from islands.api.sweeps import conclude, with_counts
+from islands.config.grid import MOST_RUNS, Entry, Grid, Interval, entries_of, entry_at
+from islands.config.overrides import flatten
+from islands.config.request import Request
+from islands.config.run_config import Composer
+from islands.core.types import Plain
+from islands.errors import BadInput
+from islands.runtime.stage import Watcher
+from islands.storage.folder import Folder
+
+TUNE_COUNTS = {"trials": 40, "seeds": 8, "confirm": 30}
+ROUND = 8
+"""Settings proposed at once. It is fixed, so that the search does not depend on the CPUs."""
+FINALISTS = 3
+
+
+def tune(
+    config: Mapping[str, Any] | None = None,
+    ranges: Mapping[str, Sequence[Any] | Interval] | None = None,
+    *,
+    trials: int | None = None,
+    seeds: int | None = None,
+    confirm: int | None = None,
+    config_dir: str | Path | None = None,
+) -> Sweep:
+    """Search ranges of settings. Each range is an `islands.Interval` or a list of choices."""
+    composer = Composer(config_dir)
+    overrides = with_counts(flatten(config or {}), trials=trials, seeds=seeds, confirm=confirm)
+    request = Request.read(
+        "tune", overrides, flatten(ranges or {}), TUNE_COUNTS, composer.catalogue
+    )
+    return run_tuning(request, composer, NoticesOnly())
+
+
+@dataclass
+class _Candidate:
+    parameters: Plain
+    entry: Entry | None
+    """None where the values do not go together."""
+    trials: list[Trial] = field(default_factory=list)
+
+
+def run_tuning(
+    request: Request, composer: Composer, watcher: Watcher, folder: Folder | None = None
+) -> Sweep:
+    search = _Search(request, composer)
+    counts = request.counts
+    watcher.notice(
+        f"Trying {counts['trials']} settings on up to {counts['seeds']} seeds, and then the best "
+        f"on {counts['confirm']} fresh seeds."
+    )
+    campaign = Campaign(request, search.corners, watcher, folder)
+    campaign.expected_runs = search.expected_runs
+    with campaign.open():
+        with campaign.running() as run_all:
+            search.race(run_all)
+            finalists = search.finalists()
+            searched = [trial for candidate in search.candidates for trial in candidate.trials]
+            fresh = range(search.seeds.stop, search.seeds.stop + counts["confirm"])
+            jobs = jobs_of(composer, finalists, fresh)
+            campaign.expected_runs = len(searched) + len(jobs)
+            confirming = run_all(jobs)
+        for trials, in_verdict in ((searched, False), (confirming, True)):
+            for trial in trials:
+                trial.row[IN_VERDICT] = in_verdict
+        dropped = sum(len(candidate.trials) < counts["seeds"] for candidate in search.candidates)
+        note = (
+            f"The search tried {len(search.candidates)} settings, dropped {dropped} early, and "
+            f"chose {label(finalists[0].point)}. This verdict rests on fresh seeds alone, and "
+            "includes the defaults."
+        )
+        return conclude(campaign, searched + confirming, [note])
+
+
+class _Search:
+    def __init__(self, request: Request, composer: Composer) -> None:
+        self._request, self._composer = request, composer
+        self._distributions = _distributions(request.grid)
+        ends = {key: v[:2] if isinstance(v, Interval) else v for key, v in request.grid.items()}
+        first = {key: values[0] for key, values in ends.items()}
+        points = (first | {key: value} for key, values in ends.items() for value in values)
+        self.corners = entries_of(composer, request.fixed, points)
+        self.seeds = range(s := self.corners[0].config.model.seed, s + request.counts["seeds"])
+        self._heat = min(len(self.seeds), max(2, len(self.seeds) // 4))
+        self.candidates: list[_Candidate] = []
+        trials, confirm = request.counts["trials"], request.counts["confirm"]
+        self.expected_runs = trials * len(self.seeds) + (FINALISTS + 1) * confirm
+        if self.expected_runs > MOST_RUNS:
+            raise BadInput(
+                f"That is up to {self.expected_runs:,} runs; the limit is {MOST_RUNS:,}."
+            )
+
+    def race(self, run_all: Callable[[Sequence[Job]], list[Trial]]) -> None:
+        """Each setting runs a heat of a few seeds. Only the better half runs the rest."""
+
+        def run(candidates: list[_Candidate], seeds: range) -> None:
+            running = [(c, c.entry) for c in candidates if c.entry is not None]
+            trials = run_all(jobs_of(self._composer, [entry for _, entry in running], seeds))
+            for place, (candidate, _) in enumerate(running):
+                candidate.trials += trials[place :: len(running)]
+
+        total = self._request.counts["trials"]
+        for done in range(0, total, ROUND):
+            new = self._propose(min(ROUND, total - done), done)
+            self.candidates += new
+            run(new, self.seeds[: self._heat])
+            ranks = self._mean_ranks(self._heat)
+            new_ranks = ranks[len(ranks) - len(new) :]
+            bar = np.quantile(ranks, 0.5, method="lower")
+            hopeful = [c for c, rank in zip(new, new_ranks, strict=True) if rank <= bar]
+            run(hopeful, self.seeds[self._heat :])
+
+    def finalists(self) -> list[Entry]:
+        best = [c.entry for c in self._in_order() if c.entry is not None][:FINALISTS]
+        if not best:
+            raise BadInput("None of the settings that were tried can be run.")
+        try:
+            config = entry_at(self._composer, self._request.fixed, {}).config
+        except BadInput:
+            return best
+        point = {key: config.settings.get(key) for key in self._request.grid}
+        return best + [Entry(point, config)] * all(entry.point != point for entry in best)
+
+    def _mean_ranks(self, seeds: int) -> list[float]:
+        """Among the candidates that have run that many seeds. The others get infinity."""
+        trials = [t for c in self.candidates if len(c.trials) >= seeds for t in c.trials[:seeds]]
+        if not trials:
+            return [math.inf] * len(self.candidates)
+        rules, _ = rules_for(trials, None, None)
+        places = percentiles(np.array([rules.score(trial) for trial in trials]))
+        means = iter(places.reshape(-1, seeds).mean(axis=1).tolist())
+        return [next(means) if len(c.trials) >= seeds else math.inf for c in self.candidates]
+
+    def _in_order(self) -> list[_Candidate]:
+        ranks = zip(self._mean_ranks(len(self.seeds)), self._mean_ranks(self._heat), strict=True)
+        return [c for _, c in sorted(zip(ranks, self.candidates, strict=True), key=lambda p: p[0])]
+
+    def _propose(self, count: int, done: int) -> list[_Candidate]:
+        # Ranks change as runs come in, so each round has a new study.
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        seed = (self.seeds.start + done) % 2**32
+        study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
+        optuna.logging.set_verbosity(verbosity)
+        for place, candidate in enumerate(self._in_order()):
+            known: Plain = {"params": candidate.parameters, "distributions": self._distributions}
+            study.add_trial(optuna.trial.create_trial(value=place, **known))
+        seen = {json.dumps(c.entry.point) for c in self.candidates if c.entry}
+        new: list[_Candidate] = []
+        for _ in range(10 * count):
+            candidate = self._candidate(study.ask(self._distributions).params)
+            if (point := json.dumps(candidate.entry and candidate.entry.point)) not in seen:
+                seen.add(point)
+                new.append(candidate)
+            if len(new) == count:
+                break
+        return new
+
+    def _candidate(self, parameters: Plain) -> _Candidate:
+        point = {}
+        for key, values in self._request.grid.items():
+            value = parameters[key]
+            if not isinstance(values, Interval):
+                value = values[value]
+            elif isinstance(value, float):  # as short as a person would type it
+                value = min(max(float(f"{value:.4g}"), values.low), values.high)
+            point[key] = value
+        try:
+            return _Candidate(parameters, entry_at(self._composer, self._request.fixed, point))
+        except BadInput:
+            return _Candidate(parameters, None)
+
+
+def _distributions(ranges: Grid) -> dict[str, BaseDistribution]:
+    if not ranges:
+        raise BadInput("Give a range to search, such as 'mutation.rate=interval(0.01,0.5)'.")
+    found: dict[str, BaseDistribution] = {}
+    for key, values in ranges.items():
+        if is_problem_key(key):
+            raise BadInput(f"{key} changes the problem, so it cannot be tuned.")
+        if not isinstance(values, Interval):
+            found[key] = CategoricalDistribution(range(len(values)))
+        elif not values.low < values.high or (values.log and values.low <= 0):
+            raise BadInput(f"The interval of {key} must rise, and on a log scale start above 0.")
+        elif isinstance(values.low, int) and isinstance(values.high, int):
+            found[key] = IntDistribution(values.low, values.high, values.log)
+        else:
+            found[key] = FloatDistribution(*values)
+    return found

@@ -1,0 +1,153 @@
+"""What a sweep varies: Hydra's sweep syntax, read into a grid, and the grid into checked runs."""
+
+import itertools
+import json
+import math
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from hydra.core.override_parser.types import Glob, Transformer
+
+from islands.config.catalogue import GROUPS, Catalogue
+from islands.config.overrides import QUOTED, Overrides, Typed, name_of, with_preset
+from islands.config.run_config import Composer, RunConfig, split_by_island
+from islands.config.stages import outline
+from islands.config.values import Parameter, plain
+from islands.core.types import Plain
+from islands.errors import BadInput
+
+MOST_RUNS = 100_000
+_NO_EFFECT_ON_RESULTS = ("runtime", "tracking", "checkpoint")
+_CHOICES = (*GROUPS, "experiment")
+_ITEM = rf"\s*(?:{QUOTED.pattern})\s*|(?:\\,|[^,])*"
+
+
+class Interval(NamedTuple):
+    """A range for `tune` to search. It holds integers if both of its ends are."""
+
+    low: float
+    high: float
+    log: bool = False
+
+
+Grid = dict[str, Sequence[Any] | Interval]
+
+
+class Entry(NamedTuple):
+    """One setting of a sweep."""
+
+    point: Plain
+    config: RunConfig
+
+
+def split_grid(overrides: Overrides, catalogue: Catalogue) -> tuple[Overrides, Grid]:
+    """The typed overrides that hold one value, and those that hold several."""
+    typed = {key: value for key, value in overrides.items() if isinstance(value, Typed)}
+    found = {
+        key: _options(key, value, catalogue) for key, value in typed.items() if _is_choice(key)
+    }
+    choices = {key: options for key, options in found.items() if options and key in _CHOICES}
+    refuse_if_large(choices, 1)
+    known: dict[str, Parameter] = {}
+    for point in points_of(choices):
+        shared, _ = split_by_island(with_preset(overrides | point, catalogue))
+        known |= outline(shared, catalogue).keys
+    for key in typed.keys() - found.keys():
+        found[key] = _values(key, typed[key], known.get(key, Parameter(Any)))
+    grid: Grid = {key: values for key in typed if (values := found[key]) is not None}
+    return {key: value for key, value in overrides.items() if key not in grid}, grid
+
+
+def _is_choice(key: str) -> bool:
+    return re.sub(r"^island\.\d+\.", "", key) in _CHOICES
+
+
+def _options(key: str, value: Typed, catalogue: Catalogue) -> Any:
+    parsed = value.parsed(key)
+    if parsed is not None and isinstance(glob := parsed.value(), Glob):
+        return glob.filter(catalogue.options(key.split(".")[-1]))
+    return _values(key, value, Parameter(Any))
+
+
+def _values(key: str, value: Typed, parameter: Parameter) -> Sequence[Any] | Interval | None:
+    if parameter.is_text:
+        return _texts(key, value, is_free=parameter.is_free_text)
+    parsed = value.parsed(key)
+    if parsed is None or not parsed.is_sweep_override():
+        return None
+    sweep: Any = parsed.value()
+    if parsed.is_interval_sweep():
+        return Interval(sweep.start, sweep.end, "log" in sweep.tags)
+    if parsed.is_range_sweep():
+        count = (sweep.stop - sweep.start) / sweep.step if sweep.step else math.inf
+        if not abs(count) <= MOST_RUNS:
+            raise BadInput(
+                f"{key} takes {count:,.0f} values; a sweep has at most {MOST_RUNS:,} runs."
+            )
+    if isinstance(sweep, Glob):
+        raise BadInput(f"glob() lists a config group's options, and {key} is not a group.")
+    elements = parsed.sweep_iterator(Transformer.encode)
+    return [json.loads(json.dumps(element, default=lambda q: q.text)) for element in elements]
+
+
+def _texts(key: str, value: Typed, *, is_free: bool) -> list[str] | None:
+    text = value.text
+    if text.startswith("choice(") and text.endswith(")"):
+        text = text.removeprefix("choice(")[:-1]
+    items = [item.strip() for item in re.findall(rf"(?:^|,)({_ITEM})(?=,|$)", text, re.DOTALL)]
+    if len(items) < 2:
+        return None
+    if is_free and not all(map(QUOTED.fullmatch, items)):
+        raise BadInput(
+            f"{key}={value.text} holds a comma, so it could be one text or several. Write "
+            f"\"{key}='A, B'\" for one, or \"{key}='A','B'\" for several."
+        )
+    return [Typed(item).as_text() for item in items]
+
+
+def refuse_if_large(grid: Mapping[str, Collection[Any]], seeds: int) -> None:
+    settings = math.prod(map(len, grid.values()))
+    if settings * seeds > MOST_RUNS:
+        raise BadInput(
+            f"This sweep has {settings * seeds:,} runs ({settings:,} settings x {seeds:,} seeds); "
+            f"the limit is {MOST_RUNS:,}."
+        )
+
+
+def check_sweepable(grid: Grid) -> None:
+    for key, values in grid.items():
+        if key.split(".")[0] in _NO_EFFECT_ON_RESULTS:
+            raise BadInput(f"{key} does not change a run's result, so it cannot be swept.")
+        if (
+            isinstance(values, str | Mapping)
+            or not isinstance(values, Collection)
+            or not len(values)
+        ):
+            raise BadInput(f"The grid must give {key} a list of one or more values.")
+
+
+def points_of(grid: Mapping[str, Collection[Any]]) -> Iterator[Overrides]:
+    return (dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values()))
+
+
+def entry_at(composer: Composer, fixed: Overrides, point: Overrides) -> Entry:
+    """The point's values as the run took them. A key that it does not use has None."""
+    config = composer.compose_leniently(with_preset(fixed | point, composer.catalogue))
+    taken = {key: config.settings.get(key, plain(name_of(value))) for key, value in point.items()}
+    taken = {key: "null" if value is None else value for key, value in taken.items()}
+    return Entry(taken | dict.fromkeys(point.keys() & config.unused.keys()), config)
+
+
+def entries_of(composer: Composer, fixed: Overrides, points: Iterator[Overrides]) -> list[Entry]:
+    """Every distinct setting. A key applies where it is used, and must be used somewhere."""
+    entries: dict[str, Entry] = {}
+    never_used: dict[str, str] | None = None
+    for point in points:
+        entry = entry_at(composer, fixed, point)
+        entries.setdefault(json.dumps(entry.point), entry)
+        unused = entry.config.unused
+        never_used = {k: why for k, why in unused.items() if never_used is None or k in never_used}
+    for reason in (never_used or {}).values():
+        raise BadInput(reason)
+    return list(entries.values())
