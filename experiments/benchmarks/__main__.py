@@ -10,7 +10,7 @@ import tempfile
 
 import islands
 
-NAMES = ["de"]
+NAMES = ["de", "sweep"]
 
 for name in sys.argv[1:] or NAMES:
     benchmark = importlib.import_module(f"experiments.benchmarks.{name}")

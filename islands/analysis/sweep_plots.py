@@ -96,11 +96,14 @@ def _convergence(axes: Axes, ranking: Ranking, rules: Rules) -> None:
 
 
 def _solved(axes: Axes, ranking: Ranking, rules: Rules, target: float) -> None:
-    budgets = _budgets(ranking, rules)
+    budgets, first = _budgets(ranking, rules), math.inf
     for name, setting in _drawn(ranking):
         costs = np.sort([trial.reaches(target, rules.budget) for trial in setting.trials])
+        first = min(first, costs[0])
         shares = np.searchsorted(costs, budgets, side="right") / len(costs)
         axes.step(budgets, shares, where="post", label=name)
     axes.set(ylim=(-0.02, 1.02), ylabel="runs solved")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     _finish(axes, ranking, "the share of runs that reached the target")
+    if first < math.inf:
+        axes.set_xlim(left=first / 3)

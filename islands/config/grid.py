@@ -48,6 +48,7 @@ def split_grid(overrides: Overrides, catalogue: Catalogue) -> tuple[Overrides, G
         key: _options(key, value, catalogue) for key, value in typed.items() if _is_choice(key)
     }
     choices = {key: options for key, options in found.items() if options and key in _CHOICES}
+    check_sweepable({key: options for key, options in found.items() if options is not None})
     refuse_if_large(choices, 1)
     known: dict[str, Parameter] = {}
     for point in points_of(choices):
@@ -85,6 +86,9 @@ def _values(key: str, value: Typed, parameter: Parameter) -> Sequence[Any] | Int
             raise BadInput(
                 f"{key} takes {count:,.0f} values; a sweep has at most {MOST_RUNS:,} runs."
             )
+        # Hydra adds binary fractions, and would give 0.30000000000000004.
+        values = parsed.sweep_iterator()
+        return [float(f"{v:.12g}") if isinstance(v, float) else v for v in values]
     if isinstance(sweep, Glob):
         raise BadInput(f"glob() lists a config group's options, and {key} is not a group.")
     elements = parsed.sweep_iterator(Transformer.encode)

@@ -1,5 +1,6 @@
 """Loading the kernels that a run needs, before its clock starts."""
 
+import contextlib
 import dataclasses
 from collections.abc import Callable, Sequence
 
@@ -45,7 +46,8 @@ def warm_up(model: Model, notify: Callable[[str], None] | None = None) -> None:
         for island in model.islands:
             parts = (problem, problem.space, island.algorithm, *vars(island.algorithm).values())
             if (kinds := tuple(map(type, parts))) not in _warm:
-                _rehearse(model, island)
+                with contextlib.suppress(Exception):  # the run itself will meet it, and report it
+                    _rehearse(model, island)
                 _warm.add(kinds)
 
 

@@ -22,7 +22,14 @@ PARENT = "mlflow.parentRunId"
 
 def link(server: str, experiment_id: str, search: str | None = None) -> str:
     """The runs table. Without the workflow type, MLflow opens on its GenAI page."""
-    query = {"workflowType": "machine_learning"} | ({"searchFilter": search} if search else {})
+    query = {"workflowType": "machine_learning"}
+    if search:
+        # Sorted by time, the table would fetch the runs' parent and fold them under it.
+        query |= {
+            "searchFilter": search,
+            "orderByKey": "tags.`mlflow.runName`",
+            "orderByAsc": "true",
+        }
     return f"{server.rstrip('/')}/#/experiments/{experiment_id}/runs?{urlencode(query)}"
 
 

@@ -1,5 +1,6 @@
 """The courier's process. It reads folders to deliver on its input, and ends when that does."""
 
+import gc
 import json
 import os
 import queue
@@ -110,6 +111,8 @@ def main() -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     warnings.simplefilter("ignore")
+    gc.freeze()  # MLflow's ORM makes many objects, and each collection would scan its modules too
+    gc.set_threshold(20_000)
     rounds = Rounds(json.loads(sys.stdin.readline())["uri"])
     inbox: queue.Queue[Plain] = queue.Queue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()

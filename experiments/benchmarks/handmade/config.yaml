@@ -1,0 +1,3 @@
+rate: 0.05
+radius: 2
+seed: 0
