@@ -23,5 +23,11 @@ stop:
   target: null
   stagnation: null
 
+evaluation:
+  timeout: null
+  retries: 0
+  cpus: 1
+  gpus: 0
+
 checkpoint:
   every: 5

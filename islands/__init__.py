@@ -8,6 +8,8 @@ from islands.errors import Interrupted as Interrupted
 from islands.errors import RunFailed as RunFailed
 
 if TYPE_CHECKING:
+    from islands.api.optimise import maximize as maximize
+    from islands.api.optimise import minimize as minimize
     from islands.api.result import Result as Result
     from islands.api.runs import load as load
     from islands.api.runs import run as run
@@ -18,9 +20,14 @@ if TYPE_CHECKING:
     from islands.api.sweeps import sweep as sweep
     from islands.api.tuning import tune as tune
     from islands.config.grid import Interval as Interval
+    from islands.spaces.variables import Choice as Choice
+    from islands.spaces.variables import Float as Float
+    from islands.spaces.variables import Int as Int
 
 # Imported on first use, so that `import islands` and `islands --help` are quick.
 _EXPORTS = {
+    "api.optimise": ["maximize", "minimize"],
+    "spaces.variables": ["Choice", "Float", "Int"],
     "api.result": ["Result"],
     "api.runs": ["load", "run", "shutdown"],
     "api.sweep_result": ["Sweep"],

@@ -15,13 +15,28 @@ from islands.config.catalogue import OPERATOR_GROUPS, Catalogue
 from islands.core.streams import spawn
 from islands.errors import BadInput
 from islands.problems.problem import Milestone
+from islands.problems.trees import TABLE
+from islands.spaces.variables import Choice, Int
 from islands.storage import frames
 
 CATALOGUE = Catalogue()
-NEEDS = {}
+MIXED = {"a": {"low": 0.01, "high": 9, "log": True}, "b": Int(1, 5), "c": Choice(["1", "2"])}
+NEEDS = {
+    "function": {
+        "problem.target": lambda a, b, c: a * b + c.astype(float),
+        "problem.space": MIXED,
+        "problem.vectorized": True,
+    },
+    "program": {
+        "problem.command": "printf '%s\\n' {c} {b} {a}",
+        "problem.space": MIXED,
+        "stop.seconds": 1,
+    },
+    "fit": {"problem.data": TABLE, "problem.model": "Volume ~ a * Girth^b + c"},
+}
 """What the problems that have no defaults are given."""
 SMALL = {"islands": 2, "population": 12, "migration.every": 3, "stop.generations": 12}
-ONE_OF_EACH_SPACE = ["sphere", "sentence", "onemax"]
+ONE_OF_EACH_SPACE = ["sphere", "sentence", "onemax", "function", "fit"]
 
 
 def problem_config(name):
@@ -102,7 +117,7 @@ def test_goes_on_exactly_from_plain_state_in_the_middle_of_a_generation(config):
 def test_a_failed_evaluation_is_never_the_best_and_never_migrates(config):
     def half_fail(genomes):
         sums = genomes.sum(axis=1).astype(float)
-        return np.where(np.floor(sums * 7) % 2 == 0, np.nan, sums)
+        return np.where(np.sin(sums * 7) > 0, np.nan, sums)
 
     model, seen = watched(config | {"migration": "random", "migration.size": 12}, half_fail)
     archipelago = Archipelago.in_one_process(model)
@@ -126,9 +141,9 @@ def test_a_genome_has_one_value_whatever_its_batch(name):
     problem = model_of(problem_config(name)).problem
     genomes = problem.space.sample(13, spawn(0))
     untouched = genomes.copy()
-    scores, notes = problem.assess(genomes)
+    scores, _ = problem.assess(genomes)
     alone = np.concatenate([problem.assess(genomes[row : row + 1])[0] for row in range(13)])
-    assert not notes and np.isfinite(scores).all()
+    assert np.isfinite(scores).all()
     assert np.array_equal(scores, alone) and np.array_equal(genomes, untouched)
 
 

@@ -10,11 +10,12 @@ import tempfile
 
 import islands
 
-NAMES = ["de", "sweep"]
+NAMES = ["de", "sweep", "objectives"]
 
-for name in sys.argv[1:] or NAMES:
-    benchmark = importlib.import_module(f"experiments.benchmarks.{name}")
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        print(f"\n## {name}\n", flush=True)
-        benchmark.main()
-        islands.shutdown()
+if __name__ == "__main__":
+    for name in sys.argv[1:] or NAMES:
+        benchmark = importlib.import_module(f"experiments.benchmarks.{name}")
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            print(f"\n## {name}\n", flush=True)
+            benchmark.main()
+            islands.shutdown()

@@ -27,7 +27,7 @@ from islands.config.request import Request
 from islands.config.run_config import Composer, RunConfig
 from islands.core.types import Plain
 from islands.runtime.faults import interruptions
-from islands.runtime.runtimes import Runtime, open_runtime
+from islands.runtime.runtimes import Runtime, check_runnable, open_runtime
 from islands.runtime.stage import Surroundings, Watcher
 from islands.storage.folder import FAILED, FINISHED, KILLED, RUNNING, Folder
 from islands.storage.recorder import Recorder
@@ -59,8 +59,9 @@ class Campaign:
         self, request: Request, entries: Sequence[Entry], watcher: Watcher, folder: Folder | None
     ) -> None:
         """`folder` is that of an earlier attempt. The runs that it finished are not done again."""
-        self.watcher, self._entries = watcher, entries
+        self.watcher, self._works = watcher, [entry.config.work for entry in entries]
         self._config = config = entries[0].config
+        check_runnable(config.runtime, self._works)
         for notice in dict.fromkeys(n for entry in entries for n in entry.config.notices):
             watcher.notice(notice)
         self._courier = courier_for(config)
@@ -95,11 +96,10 @@ class Campaign:
     @contextlib.contextmanager
     def running(self) -> Iterator[Callable[[Sequence[Job]], list[Trial]]]:
         """Gives the function that does a batch of runs. Ray starts once for all batches."""
-        models = [entry.config.model for entry in self._entries]
         try:
             with interruptions() as interrupted:
                 surroundings = Surroundings(_Quiet(self.watcher), interrupted)
-                with open_runtime(self._config.runtime, models, surroundings) as runtime:
+                with open_runtime(self._config.runtime, self._works, surroundings) as runtime:
                     yield lambda jobs: self._run_all(jobs, runtime, surroundings)
         finally:
             for lane in self._lanes:

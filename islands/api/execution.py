@@ -15,7 +15,7 @@ from islands.errors import BadInput, Interrupted, RunFailed
 from islands.problems.problem import Milestone
 from islands.runtime.conductor import Conductor
 from islands.runtime.faults import interruptions
-from islands.runtime.runtimes import Runtime, open_runtime
+from islands.runtime.runtimes import Runtime, check_runnable, open_runtime
 from islands.runtime.stage import Surroundings, Watcher
 from islands.storage.folder import FAILED, FINISHED, KILLED, Folder
 from islands.storage.recorder import Recorder
@@ -38,6 +38,7 @@ def courier_for(config: RunConfig) -> Courier | None:
 def execute(config: RunConfig, watcher: Watcher, folder: Folder | None = None) -> Result:
     """Run a config, or go on with it in the folder of an earlier attempt."""
     started = time.monotonic()
+    check_runnable(config.runtime, [config.work])
     for notice in config.notices:
         watcher.notice(notice)
     courier = courier_for(config)
@@ -46,7 +47,7 @@ def execute(config: RunConfig, watcher: Watcher, folder: Folder | None = None) -
     with delivering(folder, courier, watcher), recording_faults(recorder):
         with interruptions() as interrupted:
             surroundings = Surroundings(watcher, interrupted)
-            with open_runtime(config.runtime, [config.model], surroundings) as runtime:
+            with open_runtime(config.runtime, [config.work], surroundings) as runtime:
                 summary = perform(config, runtime, recorder, surroundings, started)
         tables = tables_of(recorder)
     known_as = public_id(folder) if courier else None
@@ -64,7 +65,7 @@ def perform(
     """Evolve to the end, and record the result. A run with a `share` is part of a sweep."""
     model = config.model
     earlier_seconds = recorder.saved["seconds"]
-    placement = runtime.place(model, surroundings, share)
+    placement = runtime.place(config.work, surroundings, share)
     outcome = Conductor(model, placement, recorder, config.checkpoint, surroundings).conduct()
     ending = outcome.ending
     if not ending.milestones:
@@ -73,6 +74,8 @@ def perform(
     if recorder.is_kept:
         if share is None:
             _add_pictures(config, recorder, outcome.ending.milestones, surroundings.watcher)
+        if ending.best_note is not None:
+            recorder.folder.add_artifact("best_output.txt", ending.best_note.encode())
         recorder.report(FINISHED, result=summary)
     return summary
 

@@ -63,9 +63,11 @@ class Result:
     seconds: float
     seconds_evolving: float
     recoveries: int
+    retries: int
     fingerprint: str
     islands: list[IslandResult] = field(repr=False)
     first_failures: list[Plain] = field(repr=False)
+    best_output: str | None = field(repr=False)
     _tables: Tables = field(repr=False, compare=False)
 
     @classmethod
@@ -140,6 +142,8 @@ def summarise(model: Model, outcome: Outcome, seconds: float) -> Plain:
         "seconds": seconds,
         "seconds_evolving": outcome.seconds_evolving,
         "recoveries": outcome.recoveries,
+        "retries": outcome.retries,
+        "best_output": ending.best_note,
         "fingerprint": ending.fingerprint,
         "islands": [vars(island) for island in islands],
         "first_failures": sorted(ending.failures, key=lambda f: (f["evaluation"], f["island"])),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from islands.archipelago.crew import Crew, Evaluator, InlineEvaluator, LocalCrew
 from islands.archipelago.ledger import Ledger, Table
-from islands.archipelago.messages import Standing
+from islands.archipelago.messages import Activity, Standing
 from islands.archipelago.model import Model
 from islands.archipelago.planner import Planner
 from islands.core.types import Plain
@@ -18,6 +18,7 @@ class Progress(NamedTuple):
     records: dict[str, Table]
     """New rows of the run's tables."""
     standings: list[Standing]
+    activity: Activity
     finished: bool
     state: Plain | None
     """The state after these records, if it was asked for or the run has finished."""
@@ -34,6 +35,7 @@ class Ending(NamedTuple):
     """The last is the best. There are none if every evaluation failed."""
     violation: float
     failures: list[Plain]
+    best_note: str | None
     fingerprint: str
 
 
@@ -62,15 +64,16 @@ class Archipelago:
             if not finished:
                 planner.take(crew.work(orders, deadline))
         if not (with_state or finished):
-            return Progress(self._ledger.drain(), crew.standings(), False, None)
+            return Progress(self._ledger.drain(), crew.standings(), crew.activity(), False, None)
         planner.take(crew.settle())
         records = self._ledger.drain()
         state = {
             "islands": crew.states(),
+            "journal": crew.journal(),
             "planner": planner.state(),
             "ledger": self._ledger.state(),
         }
-        return Progress(records, crew.standings(), finished, state)
+        return Progress(records, crew.standings(), crew.activity(), finished, state)
 
     def close(self) -> Ending:
         """End the run where it stands, and account for its unfinished epoch."""
@@ -80,6 +83,7 @@ class Archipelago:
         self._planner.close([closing.report for closing in closings])
         ledger.mark_milestone()
         records = ledger.drain()
+        notes = [closing.best_note for closing in closings if closing.best_note]
         return Ending(
             records,
             [closing.standing for closing in closings],
@@ -93,5 +97,6 @@ class Archipelago:
                 for island, closing in enumerate(closings)
                 for failure in closing.failures
             ],
+            next((note[2] for note in notes if (note[0], note[1]) == ledger.best), None),
             hashlib.sha256(b"".join(closing.digest for closing in closings)).hexdigest()[:32],
         )

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from islands.archipelago.island import Island
-from islands.archipelago.messages import Closing, Order, Report, Standing
+from islands.archipelago.messages import Activity, Closing, Order, Report, Standing
 from islands.archipelago.model import Model
 from islands.core.types import Plain
 from islands.problems.problem import Problem
@@ -16,6 +16,11 @@ from islands.problems.problem import Problem
 class Evaluator(Protocol):
     def serve(self, islands: Sequence[Island], deadline: float) -> bool:
         """Answer the islands' requests, for a while. True if none has a request left."""
+
+    def activity(self) -> Activity: ...
+
+    def state(self) -> Plain:
+        """The finished evaluations that no island has received yet, and any cache."""
 
 
 class Crew(Protocol):
@@ -31,6 +36,11 @@ class Crew(Protocol):
 
     def standings(self) -> list[Standing]: ...
 
+    def activity(self) -> Activity: ...
+
+    def journal(self) -> Plain:
+        """The evaluator's state."""
+
     def processes(self) -> list[str]:
         """Each island's host and process id."""
 
@@ -44,16 +54,30 @@ class InlineEvaluator:
 
     def __init__(self, problem: Problem) -> None:
         self._assess = problem.assess
+        self._seconds, self._evaluations = 0.0, 0
 
     def serve(self, islands: Sequence[Island], deadline: float) -> bool:
+        assess, clock = self._assess, time.monotonic
         while True:
-            idle = True
+            now = None
             for island in islands:
                 if (genomes := island.request()) is not None:
-                    island.receive(*self._assess(genomes))
-                    idle = False
-            if idle or time.monotonic() >= deadline:
-                return idle
+                    started = clock()
+                    scores, notes = assess(genomes)
+                    now = clock()
+                    self._seconds += now - started
+                    self._evaluations += len(scores)
+                    island.receive(scores, notes)
+            if now is None or now >= deadline:
+                return now is None
+
+    def activity(self) -> Activity:
+        seconds, evaluations = self._seconds, self._evaluations
+        self._seconds, self._evaluations = 0.0, 0
+        return Activity(seconds / evaluations if evaluations else None)
+
+    def state(self) -> Plain:
+        return {}
 
 
 class LocalCrew:
@@ -89,6 +113,12 @@ class LocalCrew:
 
     def standings(self) -> list[Standing]:
         return [island.standing() for island in self._islands]
+
+    def activity(self) -> Activity:
+        return self._evaluator.activity()
+
+    def journal(self) -> Plain:
+        return self._evaluator.state()
 
     def processes(self) -> list[str]:
         return [f"{socket.gethostname()}:{os.getpid()}"] * len(self._islands)

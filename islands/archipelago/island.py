@@ -104,7 +104,8 @@ class Island:
         report = self._report(None)
         digest = hashlib.sha256(self.logbook.checksum.to_bytes(4))
         digest.update(self.population.genomes.tobytes() + self.population.scores.tobytes())
-        return Closing(self.standing(), report, digest.digest(), self.logbook.failures)
+        log = self.logbook
+        return Closing(self.standing(), report, digest.digest(), log.failures, log.best_note)
 
     def _first_genomes(self) -> Genomes:
         genomes = self._space.sample(self._settings.population, self.stream)
@@ -150,6 +151,8 @@ class Island:
         log = self.logbook
         if log.record(self.generation, self.evaluations, genomes, scores, self.population):
             log.record_failures(self.evaluations - len(scores), genomes, scores, notes, self._space)
+        if notes:
+            log.keep_best_note(self.generation, notes)
 
     def _report(self, emigrants: Migrants | None) -> Report:
         log = self.logbook

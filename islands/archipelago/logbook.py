@@ -31,6 +31,8 @@ class Logbook:
     best_generation: int = 0
     failure_counts: Indices = field(default_factory=lambda: np.zeros(len(Failure), np.int64))
     failures: list[Plain] = field(default_factory=list)
+    best_note: tuple[float, float, str] | None = None
+    """The score and the note of the best evaluation made here, if it had a note."""
     checksum: int = 0
     rows: Floats = field(default_factory=lambda: np.zeros((16, 7)))
     gains: Floats = field(default_factory=lambda: np.zeros((16, 4)))
@@ -89,6 +91,11 @@ class Logbook:
                         "message": notes.get(row, "The value was NaN or infinite."),
                     }
                 )
+
+    def keep_best_note(self, generation: int, notes: Notes) -> None:
+        if self.gain_count and self.best_generation == generation:
+            note = notes.get(int(self.gains[self.gain_count - 1, GAIN_PLACE]))
+            self.best_note = None if note is None else (*self.best, note)
 
     def welcome(self, generation: int, genomes: Genomes, scores: Scores) -> None:
         """Let admitted migrants become the island's best."""

@@ -61,3 +61,13 @@ class Closing(NamedTuple):
     """The unfinished epoch, which may be empty."""
     digest: bytes
     failures: list[Plain]
+    best_note: tuple[float, float, str] | None
+
+
+class Activity(NamedTuple):
+    """How the evaluations are going. Timings guide placement and the display, never the search."""
+
+    seconds_each: float | None = None
+    """What a recent evaluation took."""
+    longest_running: float = 0.0
+    retries: int = 0

@@ -8,6 +8,7 @@ from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 
+from islands.archipelago.archipelago import Progress
 from islands.archipelago.messages import Standing
 from islands.archipelago.model import Model
 from islands.cli import text
@@ -15,6 +16,7 @@ from islands.runtime.stage import Watcher
 
 PLAIN_LINE_SECONDS = 5
 MOST_LINES = 16
+LONG_SECONDS, LONG_FACTOR = 2, 5
 
 
 class Display(Watcher):
@@ -46,7 +48,8 @@ class RunDisplay(Display):
         super().__init__()
         self._problem, self._stop = model.problem, model.stop
 
-    def progress(self, standings: list[Standing], seconds: float) -> None:
+    def progress(self, progress: Progress, seconds: float) -> None:
+        standings, (usual, longest, _) = progress.standings, progress.activity
         leader = min(standings, key=lambda standing: standing.best)
         evaluations = sum(standing.evaluations for standing in standings)
         generation = min(standing.generation for standing in standings)
@@ -54,6 +57,9 @@ class RunDisplay(Display):
         if failures := sum(sum(standing.failures) for standing in standings):
             parts.append(f"{failures:,} failed")
         parts += [text.duration(seconds), *self._time_left(generation, evaluations, seconds)]
+        if longest > max(LONG_SECONDS, LONG_FACTOR * (usual or 0)):
+            usually = f" (usually {text.duration(usual)})" if usual else ""
+            parts.append(f"one evaluation has been running for {text.duration(longest)}{usually}")
         if not self._console.is_terminal:
             self.show(", ".join(parts) + f"; best {': '.join(self._best(leader, 80))}")
             return

@@ -61,6 +61,7 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     listing.add_argument("--limit", "-n", type=int, default=20, help="how many (default: 20)")
     show = command("show", "Show a finished run or sweep.")
     show.add_argument("id", nargs="?", default="last", help=_ID)
+    show.add_argument("--failures", action="store_true", help="list the failed evaluations")
     ui = command("ui", "Serve the MLflow UI, and print the link to the runs.")
     ui.add_argument("id", nargs="?", default="last", help=_ID)
     ui.add_argument("--port", type=int, help="default: 5000, or any free port")

@@ -3,8 +3,9 @@ from typing import Any
 
 from islands.api.runs import stored_result
 from islands.cli import text
-from islands.cli.summary import print_next_steps, print_result
+from islands.cli.summary import print_failure, print_next_steps, print_result
 from islands.core.secrets import without_credentials
+from islands.errors import BadInput
 from islands.tracking.store import Store
 
 
@@ -13,6 +14,10 @@ def main(options: Namespace) -> Any:
     entry = store.find(options.id)
     uri = options.uri and without_credentials(options.uri)
     if entry.level == "sweep":
+        if options.failures:
+            raise BadInput(
+                "--failures takes the id of one run. `islands compare --csv` lists them."
+            )
         from islands.api.sweeps import compare_stored
 
         sweep = compare_stored(store, [entry.id], None, None)
@@ -20,6 +25,11 @@ def main(options: Namespace) -> Any:
         print_next_steps(entry.id, uri)
         return sweep.to_dict()
     result = stored_result(store, entry)
+    if options.failures:
+        for failure in result.first_failures:
+            print_failure(failure)
+        print(f"{len(result.first_failures):,} shown, of {result.failures:,} failed evaluations.")
+        return result.first_failures
     settings = store.read_json(entry, "recipe.json")["settings"]
     shown = {key: value for key, value in settings.items() if value not in (None, [], {})}
     print(entry.name, text.solution(shown, digits=12), "", sep="\n")

@@ -2,6 +2,7 @@
 
 from islands.api.result import Result
 from islands.cli import text
+from islands.core.types import Plain
 
 _REASONS = {
     "generations": "Stopped at the limit of generations",
@@ -11,7 +12,18 @@ _REASONS = {
 }
 
 
+def print_failure(failure: Plain) -> None:
+    kind, point = failure["kind"].replace("_", " "), text.solution(failure["point"], digits=17)
+    print(f"island {failure['island']}, evaluation {failure['evaluation']}: {kind} at {point}")
+    print("\n".join(f"  {text.solution(line)}" for line in failure["message"].splitlines()))
+
+
 def print_result(result: Result) -> None:
+    if result.failures:
+        counts = [f"{n:,} {k.replace('_', ' ')}" for k, n in result.failures_by_kind.items() if n]
+        print(f"\n{result.failures:,} evaluations failed ({', '.join(counts)}). The first:")
+        telling = [failure for failure in result.first_failures if failure["kind"] != "not_finite"]
+        print_failure((telling or result.first_failures)[0])
     if result.stop_reason == "target":
         print(
             f"\nReached the target in generation {result.generations_to_target:,}, "

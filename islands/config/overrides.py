@@ -121,4 +121,5 @@ def without_replaced_budgets(defaults: Overrides, overrides: Overrides) -> Overr
     """A budget that the user gives replaces the default one, whatever its unit."""
     if all(overrides.get(key) in (None, Typed("null")) for key in BUDGETS):
         return defaults
-    return {key: None if key in BUDGETS else value for key, value in defaults.items()}
+    replaced = (*BUDGETS, "stop.stagnation")
+    return {key: None if key in replaced else value for key, value in defaults.items()}

@@ -15,11 +15,12 @@ from islands.archipelago.topology import Topology
 from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue
 from islands.config.overrides import Overrides, name_of, with_preset
 from islands.config.stages import Resolved, escaped, nested, resolve
+from islands.config.values import plain
 from islands.core.secrets import without_credentials
 from islands.errors import BadInput, did_you_mean
 from islands.operators.operator import Crossover, Mutation, Selection
 from islands.problems.problem import Problem
-from islands.runtime.settings import Checkpoints, InProcess, OnRay
+from islands.runtime.settings import Checkpoints, Evaluation, InProcess, OnRay, Work
 from islands.tracking.settings import Tracked, Untracked
 
 PER_ISLAND = ("population", "initial", "algorithm", *OPERATOR_GROUPS)
@@ -39,6 +40,7 @@ class RunConfig:
     model: Model
     runtime: OnRay | InProcess
     tracking: Tracked | Untracked
+    evaluation: Evaluation
     checkpoint: Checkpoints
     settings: Overrides
     """Every choice and value, flat, with no secrets. Composing these gives the run again."""
@@ -51,6 +53,10 @@ class RunConfig:
     """The overrides that no island uses, each with the reason."""
     interpolated_from: Overrides | None
     """The overrides, if a value may depend on the seed."""
+
+    @property
+    def work(self) -> Work:
+        return Work(self.model, self.evaluation)
 
     def as_yaml(self) -> str:
         """The settings in the form of an experiment preset."""
@@ -110,10 +116,16 @@ class Composer:
             settings |= {f"island.{index}.{key}": value for key, value in differences.items()}
             expressions += [f"island.{index}.{key}" for key in differences if key in island.hidden]
         notices = [n for part in (base, *special.values()) for n in part.outline.notices]
+        runtime, evaluation = _build(base, "runtime"), _build(base, "evaluation")
+        if evaluation.reserves and isinstance(runtime, InProcess):
+            raise BadInput("evaluation.cpus and evaluation.gpus are not used by runtime=local.")
+        model = self._model(base, special)
+        notices += model.problem.notices
         return RunConfig(
-            self._model(base, special),
-            _build(base, "runtime"),
+            model,
+            runtime,
             _build(base, "tracking"),
+            evaluation,
             _build(base, "checkpoint"),
             settings,
             tuple(expressions),
@@ -131,7 +143,9 @@ class Composer:
         return dataclasses.replace(config, model=model, settings=config.settings | {"seed": seed})
 
     def _model(self, base: Resolved, special: dict[int, Resolved]) -> Model:
-        identity = repr((base.outline.choices["problem"], base.arguments("problem")))
+        arguments = base.arguments("problem")
+        objects = [id(value) for value in arguments.values() if callable(value)]
+        identity = repr((base.outline.choices["problem"], plain(arguments), objects))
         if identity not in self._problems:
             self._problems[identity] = _build(base, "problem")
         problem, count = self._problems[identity], base.values["islands"]

@@ -18,7 +18,6 @@ from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue, default
 from islands.config.overrides import (
     Expression,
     Overrides,
-    Typed,
     from_yaml,
     name_of,
     without_replaced_budgets,
@@ -26,9 +25,9 @@ from islands.config.overrides import (
 from islands.config.values import Parameter, check, parameters, plain, read
 from islands.core.types import Count, Plain
 from islands.errors import BadInput, did_you_mean
-from islands.runtime.settings import Checkpoints
+from islands.runtime.settings import Checkpoints, Evaluation
 
-_FIXED_SECTIONS = {"stop": Stop, "checkpoint": Checkpoints}
+_FIXED_SECTIONS = {"stop": Stop, "evaluation": Evaluation, "checkpoint": Checkpoints}
 _TOP_LEVEL = {
     "seed": Parameter(Annotated[int, Ge(0), Le(2**63 - 1)]),
     "islands": Parameter(Annotated[int, Ge(1), Le(10_000)]),
@@ -184,7 +183,8 @@ def _component(group: str, option: str, node: Plain) -> type:
 
 def _with_entry(key: str, mapping: Any, path: list[str], value: Any) -> Any:
     if not path:
-        return read(key, value, Parameter(Any)) if isinstance(value, Typed) else value
+        found = read(key, value, Parameter(Any))
+        return value.as_text() if isinstance(found, Expression) and found is not value else found
     if mapping is None or (isinstance(mapping, str) and mapping == MISSING):
         mapping = {}
     if not isinstance(mapping, dict):

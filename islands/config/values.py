@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 import reprlib
 import types
 import typing
@@ -16,6 +17,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from islands.config.overrides import Expression, Typed
 from islands.core.types import Name
 from islands.errors import BadInput
+from islands.spaces.variables import Choice, Float
 
 _RULES = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
 
@@ -88,12 +90,16 @@ def check(key: str, value: Any, parameter: Parameter, shown: Any = None) -> Any:
 
 def plain(value: Any) -> Any:
     """A value as JSON and YAML can hold it. An object of the user's becomes its name."""
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
     if isinstance(value, np.generic | np.ndarray):
         return plain(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
     if isinstance(value, Mapping):
         return {str(key): plain(inner) for key, inner in value.items()}
+    if isinstance(value, Float | Choice):
+        return plain(value.as_plain())
     if isinstance(value, list | tuple):
         return [plain(inner) for inner in value]
     if isinstance(value, Path):

@@ -131,6 +131,8 @@ def _polynomial(
     for site in hits:
         i, j = divmod(site, genomes.shape[1])
         gene, u = genomes[i, j], uniform(stream)
+        if width[j] == 0:
+            continue
         down = u < 0.5
         u = u if down else 1 - u
         room = min((gene - low[j] if down else high[j] - gene) / width[j], 1.0)

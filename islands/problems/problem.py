@@ -2,11 +2,13 @@ import math
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from islands.core.ordering import Failure, to_scores
+from islands.core.streams import spawn
 from islands.core.types import Floats, Genomes, Scores
 from islands.spaces.space import Space
 
@@ -16,7 +18,9 @@ if TYPE_CHECKING:
 NewFigure = Callable[[str], "Figure"]
 """Gives an empty figure, which is stored with the run under the given name."""
 Notes = dict[int, str]
-"""What is known of each failed row of a batch: a traceback or a program's output."""
+"""What is known of some rows of a batch: a traceback, or a program's output."""
+LONGEST_NOTE = 16_000
+_PACKAGE = str(Path(__file__).parents[1] / "_")[:-1]
 
 
 class Milestone(NamedTuple):
@@ -32,6 +36,14 @@ class Problem(ABC):
     maximize: bool = False
     foreign: bool = True
     """Whether evaluating runs the user's own code, which may be slow, hang or crash."""
+    batch: int | None = None
+    """How many rows may be evaluated apart from the rest. None keeps a generation together."""
+    needs_isolation: bool = False
+    """Whether every evaluation must be in a process that can be killed with its children."""
+    files: Sequence[Path] = ()
+    """The user's files that it depends on. A resume checks them, and a cluster gets them."""
+    notices: Sequence[str] = ()
+    """What to tell the user before the run."""
 
     @abstractmethod
     def evaluate(self, genomes: Genomes) -> Floats:
@@ -39,6 +51,17 @@ class Problem(ABC):
 
     def draw(self, new_figure: NewFigure, milestones: Sequence[Milestone]) -> None:  # noqa: B027
         """Draw a run's solution, which is the last milestone. By default there is no picture."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Do in advance what would slow the first evaluation."""
+
+    def cache_keys(self, genomes: Genomes) -> list[bytes] | None:
+        """Rows with equal keys are evaluated once. By default none are."""
+        return None
+
+    def identity(self) -> str:
+        """What a resume must find unchanged, beside the config and the files."""
+        return ""
 
     @property
     def sign(self) -> float:
@@ -60,17 +83,41 @@ class Problem(ABC):
             return self.score(genomes), {}
         except (Exception, SystemExit) as error:
             if len(genomes) == 1:
-                return failed(Failure.EXCEPTION), {0: "".join(traceback.format_exception(error))}
-        singles = [self.assess(genomes[row : row + 1]) for row in range(len(genomes))]
-        notes = {row: note[0] for row, (_, note) in enumerate(singles) if note}
-        return np.concatenate([scores for scores, _ in singles]), notes
+                return failed(Failure.EXCEPTION), {0: users_traceback(error)}
+        return joined([self.assess(genomes[row : row + 1]) for row in range(len(genomes))])
 
 
 class CompiledProblem(Problem):
     """Its evaluation is a kernel, with no side effects."""
 
     foreign = False
+    batch = 1
+
+    def prepare(self) -> None:
+        self.score(self.space.sample(1, spawn(0)))
 
 
 def failed(kind: Failure) -> Scores:
     return np.array([[math.inf, kind]])
+
+
+def joined(parts: Sequence[tuple[Scores, Notes]]) -> tuple[Scores, Notes]:
+    """The assessments of consecutive batches, as one."""
+    notes, start = {}, 0
+    for scores, own in parts:
+        notes.update({start + row: note for row, note in own.items()})
+        start += len(scores)
+    return np.concatenate([scores for scores, _ in parts]), notes
+
+
+def users_traceback(error: BaseException) -> str:
+    """The traceback, less this package's frames above the user's."""
+    frames = error.__traceback__
+    while frames is not None and frames.tb_frame.f_code.co_filename.startswith(_PACKAGE):
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames))[-LONGEST_NOTE:]
+
+
+def users_part(fault_report: str) -> str:
+    """A crash's stack, which is innermost first, up to this package's frames."""
+    return fault_report.partition(f'  File "{_PACKAGE}')[0]

@@ -8,21 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
-from islands.core.jit import summing_kernel
-from islands.core.types import Floats
-from islands.problems.problem import CompiledProblem, Milestone, NewFigure
-from islands.spaces.box import Box
+from islands.problems.fitting.formula import parse
+from islands.problems.fitting.regression import Regression
+from islands.problems.problem import Milestone, NewFigure
 
 TABLE = Path(__file__).parent / "data" / "trees.csv"
 
 
-class Trees(CompiledProblem):
+class Trees(Regression):
     def __init__(self) -> None:
-        self.diameter, self.height, _ = np.loadtxt(TABLE, delimiter=",", skiprows=1).T.copy()
-        self.space = Box([-100, -100], [100, 100], bounded=False)
-
-    def evaluate(self, genomes: Floats) -> Floats:
-        return _squared_errors(genomes, self.height, self.diameter)
+        self.diameter, self.height, _ = np.loadtxt(TABLE, delimiter=",", skiprows=1).T
+        columns = {"diameter": self.diameter, "height": self.height}
+        bounds = dict.fromkeys("ab", (-100, 100))
+        super().__init__(*parse("diameter ~ a + b * height"), columns, bounds)
+        self.space.start_evenly_and_lift_bounds()
 
     def draw(self, new_figure: NewFigure, milestones: Sequence[Milestone]) -> None:
         from matplotlib import cm, colors
@@ -49,12 +48,3 @@ class Trees(CompiledProblem):
             label = f"{name}: a = {line[0]:.4f}, b = {line[1]:.4f}, SSE {error:.4f}"
             final.plot(ends, line[0] + line[1] * ends, style, label=label)
         final.legend()
-
-
-@summing_kernel
-def _squared_errors(lines: Floats, x: Floats, y: Floats) -> Floats:
-    values = np.zeros(len(lines))
-    for i in range(len(lines)):
-        for row in range(len(x)):
-            values[i] += (y[row] - lines[i, 0] - lines[i, 1] * x[row]) ** 2
-    return values

@@ -3,18 +3,19 @@
 import contextlib
 import functools
 import io
-import math
+import os
 import pickle
-import threading
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import Client
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
+from islands.errors import RunFailed
 from islands.runtime.faults import WorkerLost
 from islands.runtime.ray_session import Session, ray, set_environment
+from islands.runtime.sandbox import thread_limits
+from islands.runtime.shipping import Workspace
 
 Call = Any
 """A Ray object reference."""
@@ -48,13 +49,17 @@ unpack = pickle.loads
 
 
 class IslandsActor:
-    def __init__(self, environment: dict[str, str | None]) -> None:
+    def __init__(self, environment: dict[str, str | None], workspace: Workspace | None) -> None:
         set_environment(environment)
+        if workspace is not None:
+            workspace.enter()
+            os.environ.update(thread_limits(1))
         self._subject: Any = None
 
-    def load(self, factory: bytes) -> bytes:
+    def load(self, shared: bytes, message: bytes) -> bytes:
         self._subject = None
-        self._subject = pickle.loads(factory)()
+        factory, arguments = unpack(message)
+        self._subject = factory(unpack(shared), *arguments)
         return pack(None)
 
     def call(self, message: bytes) -> bytes:
@@ -63,26 +68,25 @@ class IslandsActor:
 
     def serve(self, path: str) -> bytes:
         """Take calls over a Unix socket, until the driver hangs up."""
-        with Client(path, "AF_UNIX") as line, contextlib.suppress(EOFError):
+        with Client(path, "AF_UNIX") as line, contextlib.suppress(EOFError, ConnectionError):
             while True:
                 line.send_bytes(self.call(line.recv_bytes()))
         return pack(None)
 
 
 class Actor:
-    def __init__(self, session: Session, cpus: float, gpus: float) -> None:
+    def __init__(self, session: Session, cpus: float, gpus: float, workspace: Any) -> None:
         self.resources = cpus, gpus
-        # Never restarted by Ray: it would come back empty, and answer wrongly with no error.
+        options = {"scheduling_strategy": "SPREAD", "enable_task_events": False}
         self._handle = (
             _remote_class()
-            .options(
-                num_cpus=cpus, num_gpus=gpus, scheduling_strategy="SPREAD", enable_task_events=False
-            )
-            .remote(session.restored_environment)
+            .options(num_cpus=cpus, num_gpus=gpus, **options)
+            .remote(session.restored_environment, workspace)
         )
 
-    def load(self, factory: Callable[[], object]) -> Call:
-        return self._handle.load.remote(cloudpickle.dumps(factory))
+    def load(self, factory: Callable[..., object], shared: Any, *arguments: Any) -> Call:
+        """Make the actor hold factory(what `Troupe.share` was given, unpickled, *arguments)."""
+        return self._handle.load.remote(shared, pack((factory, arguments)))
 
     def call(self, method: str, *arguments: Any) -> Call:
         return self._handle.call.remote(pack((method, arguments)))
@@ -97,6 +101,7 @@ class Actor:
 
 @functools.cache
 def _remote_class() -> Any:
+    # Never restarted by Ray: it would come back empty, and answer wrongly with no error.
     return ray.remote(max_restarts=0, max_task_retries=0)(IslandsActor)
 
 
@@ -107,61 +112,8 @@ def answers(calls: Sequence[Call], timeout: float | None = None) -> list[Any] | 
     except ray.exceptions.GetTimeoutError:
         return None
     except ray.exceptions.RayTaskError as error:
-        raise error.cause from error
+        if isinstance(error.cause, WorkerLost | RunFailed):
+            raise error.cause from None
+        raise RunFailed(f"An island's own code raised:\n{error.traceback_str}") from None
     except LOSSES as error:
         raise WorkerLost(str(error)) from None
-
-
-class Troupe:
-    """Hands out actors. On a private Ray they are kept between runs, with their kernels loaded."""
-
-    _kept: tuple[Session | None, list[Actor]] = (None, [])
-
-    def __init__(self, session: Session, cpu_limit: int | None) -> None:
-        self.session = session
-        self._cpu_limit = cpu_limit or math.inf
-        self._lock = threading.Lock()
-        owner, kept = Troupe._kept
-        self._spare = kept if owner is session else []
-        Troupe._kept = (None, [])
-        self._hired: list[Actor] = []
-        self._others = self._used_by_others()
-
-    def capacity(self, resource: str = "CPU") -> float:
-        """How much of the cluster is ours to use now. It grows when nodes join."""
-        total = float(ray.cluster_resources().get(resource, 0)) - self._others.get(resource, 0)
-        return max(min(total, self._cpu_limit), 1) if resource == "CPU" else total
-
-    def hire(self, count: int, cpus: float = 1, gpus: float = 0) -> list[Actor]:
-        with self._lock:
-            for actor in self._spare:
-                if actor.resources != (cpus, gpus):
-                    actor.kill()
-            fitting = [actor for actor in self._spare if actor.resources == (cpus, gpus)]
-            actors, self._spare = fitting[:count], fitting[count:]
-            actors += [Actor(self.session, cpus, gpus) for _ in range(count - len(actors))]
-            self._hired += actors
-            return actors
-
-    def release(self, actors: Sequence[Actor], *, sound: bool) -> None:
-        """Take actors back. Those that may be dead or still busy are not `sound`."""
-        with self._lock:
-            self._hired = [actor for actor in self._hired if actor not in actors]
-            if sound:
-                self._spare += actors
-                return
-        for actor in actors:
-            actor.kill()
-
-    def disband(self, *, keep: bool) -> None:
-        self.release(self._hired, sound=False)
-        if keep and self.session.scratch:
-            Troupe._kept = self.session, self._spare
-        else:
-            self.release(self._spare, sound=False)
-
-    def _used_by_others(self) -> dict[str, float]:
-        if self.session.scratch:
-            return {}
-        free = ray.available_resources()
-        return {name: total - free.get(name, 0) for name, total in ray.cluster_resources().items()}

@@ -8,15 +8,16 @@ from islands.archipelago.archipelago import Ending
 from islands.archipelago.model import Model
 from islands.core.types import Plain
 from islands.errors import RunFailed
-from islands.runtime.faults import WorkerLost
+from islands.runtime.faults import MOST_LOSSES_IN_A_ROW, WorkerLost
+from islands.runtime.placement import Placement
 from islands.runtime.settings import Checkpoints
-from islands.runtime.stage import Placement, Stage, Surroundings
+from islands.runtime.stage import Stage, Surroundings
 from islands.storage.folder import RUNNING
 from islands.storage.recorder import Recorder
 
 FIRST_SLICE_SECONDS, SLICE_SECONDS = 0.02, 0.2
-MOST_LOSSES_IN_A_ROW = 5
-"""Losses with no checkpoint between them, after which the fault is taken to be the run's own."""
+MOST_CHECKPOINT_SHARE = 0.015
+"""A large state is saved less often, so that saving takes no more than this share of the time."""
 
 
 class Outcome(NamedTuple):
@@ -25,6 +26,7 @@ class Outcome(NamedTuple):
     """False if the time ran out first."""
     seconds_evolving: float
     recoveries: int
+    retries: int
 
 
 class Conductor:
@@ -42,7 +44,7 @@ class Conductor:
         self._state: Plain | None = recorder.saved.get("state")
         self._clock_zero: float | None = None
         self._next_checkpoint = 0.0
-        self._losses_in_a_row = self._recoveries = 0
+        self._losses_in_a_row = self._recoveries = self._retries = 0
 
     def conduct(self) -> Outcome:
         """Raises `KeyboardInterrupt`, after a checkpoint, when the run is interrupted."""
@@ -73,11 +75,12 @@ class Conductor:
     def _perform(self, stage: Stage) -> Outcome | None:
         """Run on a stage to the end, or return None with the state in hand to move on."""
         recorder, length = self._recorder, FIRST_SLICE_SECONDS
+        moves = False
         while True:
             seconds = self._seconds()
             interrupted = self._surroundings.interrupted.is_set()
             out_of_time = self._state is not None and seconds >= self._time_limit
-            halts = interrupted or out_of_time or stage.should_move()
+            halts = interrupted or out_of_time or moves
             is_due = seconds >= self._next_checkpoint
             if self._time_limit > seconds:
                 length = min(length, self._time_limit - seconds)
@@ -85,7 +88,9 @@ class Conductor:
             progress = stage.engine.advance(0 if halts else length, wants_state)
             seconds, length = self._seconds(), min(4 * length, SLICE_SECONDS)
             recorder.add(progress.records)
-            self._surroundings.watcher.progress(progress.standings, seconds)
+            self._surroundings.watcher.progress(progress, seconds)
+            self._retries += progress.activity.retries
+            moves = moves or stage.should_move() or self._placement.should_move(progress)
             if progress.state is None:
                 continue
             self._state = progress.state
@@ -95,7 +100,7 @@ class Conductor:
             if ends:
                 ending = stage.engine.close()
                 recorder.add(ending.records)
-                return Outcome(ending, progress.finished, seconds, self._recoveries)
+                return Outcome(ending, progress.finished, seconds, self._recoveries, self._retries)
             if interrupted:
                 raise KeyboardInterrupt
             if is_due:
@@ -104,9 +109,12 @@ class Conductor:
                 return None
 
     def _save(self, state: Plain, seconds: float) -> None:
+        started = time.thread_time()
         self._recorder.checkpoint(state, seconds)
+        # Gathering the state costs about as much again. Waiting for the disk is not counted.
+        least_gap = 2 * (time.thread_time() - started) / MOST_CHECKPOINT_SHARE
         self._losses_in_a_row = 0
-        self._next_checkpoint = self._seconds() + self._every
+        self._next_checkpoint = self._seconds() + max(self._every, least_gap * (least_gap > 1))
 
     def _go_back(self, loss: WorkerLost) -> None:
         if self._surroundings.interrupted.is_set():

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Iterator
 from types import FrameType
 
+MOST_LOSSES_IN_A_ROW = 5
+"""Losses with no progress between them, after which the fault is taken to be the run's own."""
 GRACE_SECONDS = 1.0
 """How long work gets to reach a point where it can be saved, before it is abandoned."""
 

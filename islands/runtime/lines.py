@@ -4,89 +4,102 @@ A Ray call costs about a millisecond, which is an epoch of a cheap problem. So o
 same messages go over Unix sockets, in a folder that only this user can enter.
 """
 
+import contextlib
 import select
 import socket
 import uuid
-from collections.abc import Sequence
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from islands.runtime.actors import Actor, Call, answers, pack, unpack
 from islands.runtime.faults import WorkerLost
-from islands.runtime.ray_session import ray
+from islands.runtime.ray_session import Session, ray
 
 
-class Lines(Protocol):
-    round_seconds: float
-    """What a call to every actor costs, as measured."""
-
-    def send(self, actor: int, method: str, *arguments: Any) -> None: ...
-
-    def receive(self, timeout: float) -> dict[int, Any]:
-        """The answers that have come, by actor. Waits for one."""
-
-    def close(self) -> None: ...
+def _answer(call: Call) -> Any:
+    try:
+        found = answers([call], timeout=30)
+    except WorkerLost as loss:
+        return loss
+    return found[0] if found else WorkerLost("An actor does not answer.")
 
 
 class RayLines:
-    def __init__(self, actors: Sequence[Actor]) -> None:
-        self.round_seconds = 0.001 + 0.0004 * len(actors)
-        self._actors = actors
+    def __init__(self) -> None:
+        self._actors: list[Actor] = []
         self._calls: dict[Call, int] = {}
 
-    def send(self, actor: int, method: str, *arguments: Any) -> None:
-        self._calls[self._actors[actor].call(method, *arguments)] = actor
+    def round_seconds(self, actors: int) -> float:
+        """What a call to each of that many actors costs, as measured."""
+        return 0.001 + 0.0004 * actors
+
+    def add(self, actor: Actor) -> int:
+        self._actors.append(actor)
+        return len(self._actors) - 1
+
+    def send(self, worker: int, method: str, *arguments: Any) -> None:
+        self._calls[self._actors[worker].call(method, *arguments)] = worker
 
     def receive(self, timeout: float) -> dict[int, Any]:
         calls = list(self._calls)
         done, waiting = ray.wait(calls, timeout=timeout)
         if done and waiting:
             done, _ = ray.wait(calls, num_returns=len(calls), timeout=0)
-        return dict(zip(map(self._calls.pop, done), answers(done) or [], strict=True))
+        return {self._calls.pop(call): _answer(call) for call in done}
 
     def close(self) -> None:
         pass
 
 
 class SocketLines:
-    def __init__(self, actors: Sequence[Actor], folder: Path) -> None:
-        self.round_seconds = 0.0001 + 0.00008 * len(actors)
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._connections: list[Connection] = []
         self._serving: list[Call] = []
+        self._worker_of: dict[int, int] = {}
         self._poll = select.poll()
-        path = folder / uuid.uuid4().hex[:8]
-        with socket.create_server(str(path), family=socket.AF_UNIX) as listener:
-            for actor in actors:
-                self._serving.append(actor.serve(str(path)))
-                while not select.select([listener], [], [], 0.5)[0]:
-                    answers(self._serving[-1:], timeout=0)  # raises if the actor is dead
-                self._connections.append(Connection(listener.accept()[0].detach()))
-                self._poll.register(self._connections[-1], select.POLLIN)
-        path.unlink()
-        self._actor_of = {line.fileno(): k for k, line in enumerate(self._connections)}
 
-    def send(self, actor: int, method: str, *arguments: Any) -> None:
-        try:
-            self._connections[actor].send_bytes(pack((method, arguments)))
-        except OSError:
-            raise self._cause(actor) from None
+    def round_seconds(self, actors: int) -> float:
+        return 0.0001 + 0.00008 * actors
+
+    def add(self, actor: Actor) -> int:
+        path = self._folder / uuid.uuid4().hex[:8]
+        with socket.create_server(str(path), family=socket.AF_UNIX) as listener:
+            serving = actor.serve(str(path))
+            while not wait([listener], 0.2):
+                answers([serving], timeout=0)  # raises if the actor is dead
+            connection = Connection(listener.accept()[0].detach())
+        path.unlink()
+        self._poll.register(connection, select.POLLIN)
+        self._worker_of[connection.fileno()] = len(self._connections)
+        self._connections.append(connection)
+        self._serving.append(serving)
+        return len(self._connections) - 1
+
+    def send(self, worker: int, method: str, *arguments: Any) -> None:
+        with contextlib.suppress(OSError):  # `receive` reports it
+            self._connections[worker].send_bytes(pack((method, arguments)))
 
     def receive(self, timeout: float) -> dict[int, Any]:
         found = {}
         for descriptor, _ in self._poll.poll(timeout * 1000):
-            actor = self._actor_of[descriptor]
+            worker = self._worker_of[descriptor]
             try:
-                found[actor] = unpack(self._connections[actor].recv_bytes())
+                found[worker] = unpack(self._connections[worker].recv_bytes())
             except (EOFError, OSError):
-                raise self._cause(actor) from None
+                self._poll.unregister(descriptor)
+                # Ray knows why the actor hung up.
+                found[worker] = _answer(self._serving[worker]) or WorkerLost("An actor hung up.")
         return found
 
     def close(self) -> None:
         for connection in self._connections:
             connection.close()
 
-    def _cause(self, actor: int) -> WorkerLost:
-        """Ray knows why an actor hung up, and raises it."""
-        answers([self._serving[actor]], timeout=10)
-        return WorkerLost("An actor hung up.")
+
+ActorLines = RayLines | SocketLines
+
+
+def lines_for(session: Session) -> ActorLines:
+    return RayLines() if session.scratch is None else SocketLines(session.scratch)

@@ -8,11 +8,11 @@ from typing import Protocol
 
 import threadpoolctl
 
-from islands.archipelago.archipelago import Archipelago
-from islands.archipelago.model import Model
-from islands.core.types import Plain
-from islands.runtime.settings import InProcess, OnRay
-from islands.runtime.stage import Placement, Stage, Surroundings
+from islands.runtime.local import LocalRuntime
+from islands.runtime.placement import Placement
+from islands.runtime.settings import InProcess, OnRay, Work
+from islands.runtime.shipping import has_own_code, require_picklable
+from islands.runtime.stage import Surroundings
 from islands.runtime.warm_up import warm_up
 
 
@@ -22,52 +22,41 @@ class Runtime(Protocol):
     def lanes(self) -> int:
         """How many runs can go on side by side now."""
 
-    def place(self, model: Model, surroundings: Surroundings, share: int | None) -> Placement:
+    def place(self, work: Work, surroundings: Surroundings, share: int | None) -> Placement:
         """A run in a sweep gets a `share` of the lanes. With None it has them all."""
 
-
-class _LocalPlacement:
-    def __init__(self, model: Model) -> None:
-        self._model = model
-
-    def stage(self, state: Plain | None, after_loss: bool) -> Stage:
-        return Stage(Archipelago.in_one_process(self._model, state))
+    def close(self) -> None: ...
 
 
-class _LocalRuntime:
-    is_remote = False
-
-    def lanes(self) -> int:
-        return 1
-
-    def place(self, model: Model, surroundings: Surroundings, share: int | None) -> Placement:
-        return _LocalPlacement(model)
+def check_runnable(settings: OnRay | InProcess, works: Sequence[Work]) -> None:
+    """Refuse now what would fail once Ray is up."""
+    for work in {id(work.model.problem): work for work in works}.values():
+        if has_own_code(work.model) and (isinstance(settings, OnRay) or work.needs_isolation):
+            require_picklable(work.model)
 
 
 @contextlib.contextmanager
 def open_runtime(
-    settings: OnRay | InProcess, models: Sequence[Model], surroundings: Surroundings
+    settings: OnRay | InProcess, works: Sequence[Work], surroundings: Surroundings
 ) -> Iterator[Runtime]:
     def warm_all() -> None:
-        for model in models:
-            warm_up(model, surroundings.watcher.notice)
+        for work in works:
+            warm_up(work.model, surroundings.watcher.notice)
 
-    with threadpoolctl.threadpool_limits(1):
+    # Compiling here, while Ray starts, spares every actor from doing it.
+    with threadpoolctl.threadpool_limits(1), ThreadPoolExecutor(1) as background:
+        runtime: Runtime
         if isinstance(settings, InProcess):
             warm_all()
-            yield _LocalRuntime()
-            return
-        from islands.runtime.ray_placement import RayRuntime
+            runtime = LocalRuntime()
+        else:
+            from islands.runtime.ray_runtime import RayRuntime
 
-        # Compiling here, while Ray starts, spares every actor from doing it.
-        with ThreadPoolExecutor(1) as background:
             warming = background.submit(warm_all)
-            runtime = RayRuntime(settings)
-        try:
+            runtime = RayRuntime(settings, works)
             warming.result()
+        with contextlib.closing(runtime):
             yield runtime
-        finally:
-            runtime.close(keep_actors=not any(model.problem.foreign for model in models))
 
 
 def shut_down() -> None:

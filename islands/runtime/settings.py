@@ -3,7 +3,9 @@ from typing import Annotated
 
 from annotated_types import Ge, Le
 
-from islands.core.types import Name, Positive
+from islands.archipelago.model import Model
+from islands.core.types import Name, NonNegative, Positive
+from islands.errors import BadInput
 
 Processes = Annotated[int, Ge(1), Le(100_000)]
 
@@ -23,3 +25,34 @@ class InProcess:
 @dataclass(frozen=True)
 class Checkpoints:
     every: Positive
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    timeout: Positive | None
+    retries: Annotated[int, Ge(0), Le(100)]
+    cpus: Annotated[float, Ge(0.01)]
+    gpus: NonNegative
+
+    def __post_init__(self) -> None:
+        for name, amount in (("cpus", self.cpus), ("gpus", self.gpus)):
+            if amount > 1 and amount % 1:
+                raise BadInput(f"evaluation.{name} must be whole if it is more than 1.")
+
+    @property
+    def reserves(self) -> bool:
+        return (self.cpus, self.gpus) != (1, 0)
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a runtime needs of a run."""
+
+    model: Model
+    evaluation: Evaluation
+
+    @property
+    def needs_isolation(self) -> bool:
+        evaluation = self.evaluation
+        is_guarded = evaluation.timeout is not None or evaluation.retries > 0
+        return is_guarded or evaluation.reserves or self.model.problem.needs_isolation

@@ -3,11 +3,11 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from islands.archipelago.archipelago import Ending, Progress
-from islands.archipelago.messages import Standing
-from islands.core.types import Plain
+
+SLOW_START_SECONDS = 20
 
 
 class Watcher:
@@ -16,7 +16,7 @@ class Watcher:
     def notice(self, text: str) -> None:
         pass
 
-    def progress(self, standings: list[Standing], seconds: float) -> None:
+    def progress(self, progress: Progress, seconds: float) -> None:
         pass
 
     def tally(self, what: str, done: int, total: int) -> None:
@@ -33,16 +33,29 @@ class Engine(Protocol):
 class Stage:
     engine: Engine
     should_move: Callable[[], bool] = lambda: False
+    """Called after every slice."""
     leave: Callable[[bool], None] = lambda sound: None
     """Gives back what the stage holds, and is told whether all of it is fit to use again."""
 
 
-class Placement(Protocol):
-    def stage(self, state: Plain | None, after_loss: bool) -> Stage:
-        """The best stage for the run now, given what earlier stages have shown."""
+class Lines(Protocol):
+    """The way to a group of workers, each of which has one call under way at most."""
+
+    def send(self, worker: int, method: str, *arguments: Any) -> None: ...
+
+    def receive(self, timeout: float) -> dict[int, Any]:
+        """The answers that have come, by worker. That of a dead one is a `WorkerLost`."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Surroundings:
     watcher: Watcher
     interrupted: threading.Event
+    _has_explained_the_wait: bool = False
+
+    def waiting_for_actors(self, seconds: float) -> None:
+        if self.interrupted.is_set():
+            raise KeyboardInterrupt
+        if seconds > SLOW_START_SECONDS and not self._has_explained_the_wait:
+            self._has_explained_the_wait = True
+            self.watcher.notice("Waiting for Ray to find free resources for the actors.")

@@ -8,16 +8,16 @@ import numpy as np
 from numba.core import event
 
 from islands.archipelago.archipelago import Archipelago
+from islands.archipelago.crew import InlineEvaluator
 from islands.archipelago.island import Island
 from islands.archipelago.model import IslandModel, Model, Stop
 from islands.archipelago.topology import Ring
 from islands.core.ordering import to_scores
-from islands.core.streams import spawn
 
 _warm: set[object] = set()
 
 
-class _MadeUpScores:
+class _MadeUpScores(InlineEvaluator):
     """The user's objective is never called for a rehearsal."""
 
     def serve(self, islands: Sequence[Island], deadline: float) -> bool:
@@ -55,6 +55,5 @@ def _rehearse(model: Model, island: IslandModel) -> None:
     migration = dataclasses.replace(model.migration, every=1, lag=0)
     stop = Stop(generations=2)
     rehearsal = Model(0, model.problem, (island, island), Ring(), migration, stop)
-    Archipelago.in_one_process(rehearsal, None, _MadeUpScores()).advance()
-    if not model.problem.foreign:
-        model.problem.score(model.problem.space.sample(1, spawn(0)))
+    Archipelago.in_one_process(rehearsal, None, _MadeUpScores(model.problem)).advance()
+    model.problem.prepare()

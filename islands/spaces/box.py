@@ -14,19 +14,16 @@ FAR = 1e150
 
 
 class Box(Space):
-    """Real vectors between bounds. If not `bounded`, the bounds only say where to start."""
+    """Real vectors between bounds."""
 
     kind = "real numbers"
 
-    def __init__(
-        self, low: Sequence[float], high: Sequence[float], *, bounded: bool = True
-    ) -> None:
+    def __init__(self, low: Sequence[float], high: Sequence[float]) -> None:
         self.start_low = np.array(low, dtype=np.float64)
         self.start_high = np.array(high, dtype=np.float64)
         self.length = len(self.start_low)
         self.width = self.start_high - self.start_low
-        self.low = self.start_low if bounded else np.full(self.length, -FAR)
-        self.high = self.start_high if bounded else np.full(self.length, FAR)
+        self.low, self.high = self.start_low, self.start_high
 
     def sample(self, count: int, stream: Stream) -> Floats:
         return _sample(count, self.start_low, self.start_high, stream)

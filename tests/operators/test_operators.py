@@ -73,7 +73,7 @@ def test_the_default_rate_is_one_gene_of_a_genome():
 
 def test_exact_gaussian_changes_an_exact_count_of_each_variable():
     genomes = np.zeros((1000, 2))
-    space = Box([-1, -1], [1, 1], bounded=False)
+    space = Box([-99, -99], [99, 99])
     mutation.Gaussian(0.6, 3.0, exact=True).mutate(genomes, space, spawn(0))
     changed = genomes != 0
     assert changed.sum(axis=0).tolist() == [600, 600]

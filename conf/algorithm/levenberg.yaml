@@ -1,0 +1,2 @@
+_target_: islands.algorithms.levenberg.Levenberg
+patience: 10

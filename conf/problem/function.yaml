@@ -1,0 +1,9 @@
+_target_: islands.problems.function.Function
+target: ???
+space: ???
+suggests:
+  population: 20
+  algorithm: de
+  crossover: sbx
+  stop.generations: null
+  stop.evaluations: 10000

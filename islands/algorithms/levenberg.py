@@ -1,0 +1,65 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from islands.algorithms.algorithm import Algorithm, Population
+from islands.core.ordering import VALUE, VIOLATION, ranked
+from islands.core.streams import numpy_generator
+from islands.core.types import Count, Floats, Scores, Stream
+from islands.spaces.parameters import Parameters
+
+FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 1e-2, 1e-16, 1e30
+SLOW_GAIN = 1e-3
+
+
+@dataclass(frozen=True)
+class Levenberg(Algorithm):
+    """Each genome descends by Levenberg-Marquardt steps, and starts again when it gets nowhere.
+
+    A genome is given up after `patience` steps with little gain, unless it is the island's best.
+    It starts again from a fresh sample, or from the best with some parameters drawn anew.
+    """
+
+    spaces = (Parameters,)
+    patience: Count
+
+    def ask(self, population: Population, space: Parameters, stream: Stream) -> Floats:
+        genomes, memory, count = population.genomes, population.memory, len(population.genomes)
+        damping = memory.setdefault("damping", np.full(count, FIRST_DAMPING))
+        slow_steps = memory.setdefault("slow_steps", np.zeros(count, np.int64))
+        best = ranked(population.scores, 1, False)[0]
+        is_spent = (slow_steps >= self.patience) & (np.arange(count) != best)
+        restarts = memory["restarts"] = is_spent | (population.scores[:, VIOLATION] > 0)
+
+        rng = numpy_generator(stream)
+        inherits = rng.random(genomes.shape) < rng.choice([0, 0, 0.5, 0.8], (count, 1))
+        trials = np.where(inherits, genomes[best], space.sample(count, stream))
+        trials[~restarts] = _stepped(genomes[~restarts], damping[~restarts], space)
+        return trials
+
+    def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
+        memory, before = population.memory, population.scores[:, VALUE]
+        is_sound, restarts = scores[:, VIOLATION] == 0, memory["restarts"]
+        is_better = is_sound & (scores[:, VALUE] < before)
+        is_quick = is_sound & (scores[:, VALUE] < before * (1 - SLOW_GAIN))
+        memory["slow_steps"] = np.where(is_quick | restarts, 0, memory["slow_steps"] + 1)
+        damping = np.maximum(memory["damping"] * np.where(is_better, 0.2, 8), LEAST_DAMPING)
+        damping[damping > MOST_DAMPING] = LEAST_DAMPING
+        memory["damping"] = np.where(restarts, FIRST_DAMPING, damping)
+        taken = is_better | restarts
+        population.genomes[taken], population.scores[taken] = genomes[taken], scores[taken]
+
+
+def _stepped(genomes: Floats, damping: Floats, space: Parameters) -> Floats:
+    """Solve (J'J + damping * diag(J'J)) step = J'r, which is Marquardt's scaling."""
+    equations = space.slopes(genomes)
+    with np.errstate(all="ignore"):
+        pull, scale = equations[:, :, -1], np.einsum("nii->ni", equations[:, :, :-1]) ** -0.5
+        is_pinned = np.where(pull < 0, genomes <= space.low, genomes >= space.high)
+        scale[is_pinned | ~np.isfinite(scale)] = 0
+        curvature = equations[:, :, :-1] * scale[:, :, None] * scale[:, None, :]
+        sizes, axes = np.linalg.eigh(np.nan_to_num(curvature, posinf=0, neginf=0))
+        along = np.einsum("nij,ni->nj", axes, np.nan_to_num(pull * scale))
+        steps = np.einsum("nij,nj->ni", axes, along / (abs(sizes) + damping[:, None])) * scale
+        moved: Floats = np.clip(genomes + np.nan_to_num(steps), space.low, space.high)
+    return moved

@@ -1,0 +1,1 @@
+"""Fitting a formula to a table."""

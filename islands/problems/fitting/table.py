@@ -1,0 +1,162 @@
+"""Finding the header and the cells in CSV, TSV and xlsx files, as people save them."""
+
+import contextlib
+import csv
+import io
+import itertools
+import re
+import unicodedata
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from bs4 import UnicodeDammit
+
+from islands.core.types import Floats, Indices
+from islands.errors import BadInput, did_you_mean
+from islands.problems.fitting.numerals import to_numbers
+
+LARGEST_FILE = 2**30
+HEADER_SEARCH_ROWS, CHUNK_ROWS = 200, 65_536
+Rows = Iterator[tuple[int, list[str]]]
+"""Each row's line number and cells."""
+_SUMMARY = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|summe|mean|average)\s*:?\s*")
+
+
+class Table:
+    """The header is the row, under any separator or on any sheet, that holds most of `names`."""
+
+    def __init__(self, path: Path, names: Sequence[str], sheet: str | None = None) -> None:
+        self._path = path
+        wanted = {name.casefold() for name in names}
+        with self._reading():
+            readings = _sheets(path, sheet) if _is_workbook(path, sheet) else _separations(path)
+            headers = {name: _header(rows(), wanted) for name, rows in readings.items()}
+        self._reading_name = max(headers, key=lambda name: headers[name][0])
+        merit, self._header_line, self.header = headers[self._reading_name]
+        self._rows = readings[self._reading_name]
+        if not self.header:
+            raise BadInput(f"{path} is empty.")
+        rivals = [name for name in headers if headers[name][0][0] == merit[0] > 0]
+        if len(rivals) > 1 and _is_workbook(path, sheet):
+            raise BadInput(f"The sheets {', '.join(rivals)} all fit. Name one in problem.sheet.")
+
+    def numbers(self, places: Sequence[int], decimal: str | None) -> tuple[Indices, Floats]:
+        """The line of each row, and the columns at those places. A missing value is NaN."""
+        lines, chunks = [np.empty(0, np.int64)], []
+        with self._reading():
+            rows = self._data_rows(places)
+            while chunk := list(itertools.islice(rows, CHUNK_ROWS)):
+                lines.append(np.array([line for line, _ in chunk]))
+                chunks.append(pa.array([cell for _, cells in chunk for cell in cells], pa.string()))
+        all_lines = np.concatenate(lines)
+
+        def where(cell: int) -> str:
+            row, column = divmod(cell, len(places))
+            return f"{self._path}, line {all_lines[row]}, column {self.header[places[column]]}"
+
+        cells = pa.chunked_array(chunks, pa.string())
+        values = to_numbers(cells, self._reading_name, decimal, where)
+        return all_lines, values.reshape(-1, len(places)).T
+
+    def _data_rows(self, places: Sequence[int]) -> Rows:
+        width = max(place for place, title in enumerate(self.header) if title) + 1
+        for line, cells in self._rows():
+            text = "".join(cells).strip()
+            if line <= self._header_line or not text:
+                continue
+            if text[0] == "#" and not any(cell.strip() for cell in cells[1:]):
+                continue
+            if len(cells) > len(self.header) and "".join(cells[width:]).strip():
+                raise BadInput(
+                    f"{self._path}, line {line} has more cells than the header. A decimal comma "
+                    "needs quotes, or another separator."
+                )
+            if text[0].isalpha() and _SUMMARY.fullmatch(next(filter(str.strip, cells))):
+                raise BadInput(f"{self._path}, line {line} is a summary and not data. Remove it.")
+            cells += [""] * (width - len(cells))
+            yield line, [cells[place] for place in places]
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            with warnings.catch_warnings(action="ignore"):  # openpyxl remarks on styles
+                yield
+        except BadInput:
+            raise
+        except (OSError, csv.Error, zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
+            reason = error.strerror if isinstance(error, OSError) else None
+            raise BadInput(f"{self._path} cannot be read: {reason or error}.") from None
+
+
+def _is_workbook(path: Path, sheet: str | None) -> bool:
+    if path.suffix.lower() in (".xls", ".ods", ".numbers", ".parquet"):
+        raise BadInput(f"Save {path} as CSV, TSV or xlsx.")
+    is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
+    if sheet is not None and not is_workbook:
+        raise BadInput("problem.sheet is used only with an xlsx file.")
+    return is_workbook
+
+
+def _refuse_if_large(path: Path, size: int) -> None:
+    if size > LARGEST_FILE:
+        raise BadInput(f"{path} holds {size:,} bytes; the limit is {LARGEST_FILE:,}.")
+
+
+def _separations(path: Path) -> dict[str, Callable[[], Rows]]:
+    _refuse_if_large(path, path.stat().st_size)
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    content = (text or "").encode()
+
+    def split_by(separator: str) -> Callable[[], Rows]:
+        def rows() -> Rows:
+            lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
+            lines = map(str.strip, lines) if separator == " " else lines
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            return ((reader.line_num, cells) for cells in reader)
+
+        return rows
+
+    return {separator: split_by(separator) for separator in ",;\t| "}
+
+
+def _sheets(path: Path, wanted: str | None) -> dict[str, Callable[[], Rows]]:
+    import openpyxl
+
+    with zipfile.ZipFile(path) as archive:
+        _refuse_if_large(path, sum(member.file_size for member in archive.infolist()))
+    book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+    names = [sheet.title for sheet in book.worksheets]
+    if wanted is not None and wanted not in names:
+        raise BadInput(f"{path} has no sheet {wanted}. {did_you_mean(wanted, names)}")
+
+    def cells_of(name: str) -> Callable[[], Rows]:
+        def rows() -> Rows:
+            book[name].reset_dimensions()  # some programs write wrong ones
+            for line, cells in enumerate(book[name].iter_rows(values_only=True), 1):
+                yield line, ["" if cell is None else str(cell) for cell in cells]
+
+        return rows
+
+    return {name: cells_of(name) for name in ([wanted] if wanted else names)}
+
+
+def _header(rows: Rows, wanted: set[str]) -> tuple[tuple[int, bool, int], int, list[str]]:
+    """The likeliest header row's merit, line and titles."""
+    top = []
+    with contextlib.suppress(csv.Error):  # under a wrong separator, quotes may never close
+        for line, cells in itertools.islice(rows, HEADER_SEARCH_ROWS):
+            titles = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in cells]
+            top += [(line, titles)] * any(titles)
+    best: tuple[tuple[int, bool, int], int, list[str]] = (0, False, 0), 0, []
+    for (line, titles), (_, below) in itertools.pairwise([*top, (0, [])]):
+        matches = len(wanted & {title.casefold() for title in titles})
+        # A title may mention the columns too, but it is not on top of a row of its own width.
+        heads_numbers = len(below) == len(titles) and any(cell[-1:].isdigit() for cell in below)
+        merit = matches, heads_numbers, sum(map(bool, titles))
+        if merit > best[0]:
+            best = merit, line, titles
+    return best

@@ -1,0 +1,163 @@
+"""`problem=program`: the user's simulator, run once for each point in a folder of its own."""
+
+import hashlib
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from islands.core.ordering import Failure, to_scores
+from islands.core.types import Floats, Scores
+from islands.errors import BadInput, did_you_mean
+from islands.problems.function import existing
+from islands.problems.problem import LONGEST_NOTE, Notes, Problem, failed, joined
+from islands.spaces.variables import Variables
+
+_PLACEHOLDER = re.compile(r"(?<!\$)\{\{([^\W\d][\w.-]*)\}\}|(?<!\$)\{([^\W\d][\w.-]*)\}")
+_SHELL_ONLY = re.compile(r"\|\|?|&&?|;|[12]?>>?|<|2>&1")
+_SCRIPTS = (".py", ".sh", ".r", ".jl", ".js", ".jar", ".pl", ".rb", ".lua", ".m", ".awk")
+
+
+class Program(Problem):
+    space: Variables
+    batch = 1
+    needs_isolation = True
+
+    def __init__(
+        self,
+        command: str,
+        space: dict[str, Any],
+        maximize: bool = False,
+        templates: list[Path] | None = None,
+        files: list[Path] | None = None,
+        noisy: bool = False,
+    ) -> None:
+        self.space, self.maximize, self._is_noisy = Variables(space), maximize, noisy
+        self._words = _split(command)
+        self._templates = {
+            path.name.removesuffix(".template"): os.fsdecode(path.read_bytes())
+            for path in existing(templates or [])
+        }
+        self._check_placeholders(list(space))
+        # The program runs where it lies, beside its own files. Any other file is copied, so that
+        # evaluations cannot write over each other.
+        self._in_place = {
+            word
+            for place, word in enumerate(self._words)
+            if _is_file(word) and _stays_in_place(word, place)
+        }
+        named = [word.partition("=")[2] or word for word in self._words[1:]]
+        named = [word for word in named if _is_file(word) and word not in self._in_place]
+        copied = [*map(Path, named), *existing(files or [])]
+        self._copied = [
+            path for path in copied if not path.is_absolute() and ".." not in path.parts
+        ]
+        self.files = [*map(Path, sorted(self._in_place)), *copied, *(templates or [])]
+
+    def cache_keys(self, genomes: Floats) -> list[bytes] | None:
+        if self._is_noisy:
+            return None
+        points = self.space.solutions(genomes)
+        return [hashlib.sha256(json.dumps(point).encode()).digest()[:16] for point in points]
+
+    def evaluate(self, genomes: Floats) -> Floats:
+        scores, _ = self.assess(genomes)
+        return np.where(scores[:, 0] == 0, self.sign * scores[:, 1], np.nan)
+
+    def assess(self, genomes: Floats) -> tuple[Scores, Notes]:
+        return joined([self._assess_one(point) for point in self.space.solutions(genomes)])
+
+    def _check_placeholders(self, names: list[str]) -> None:
+        def placeholders(text: str) -> set[str]:
+            return {match[2] for match in _PLACEHOLDER.finditer(text) if match[2]}
+
+        used = placeholders(" ".join(self._words))
+        for name in used - set(names):
+            raise BadInput(
+                f"problem.command holds {{{name}}}, which is not in problem.space. "
+                f"{did_you_mean(name, names)} For the braces themselves, write {{{{{name}}}}}."
+            )
+        for name in set(names) - used - placeholders("\n".join(self._templates.values())):
+            raise BadInput(f"Neither problem.command nor a template holds {{{name}}}.")
+
+    def _assess_one(self, point: dict[str, Any]) -> tuple[Scores, Notes]:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            try:
+                status, printed, complaints = self._run(point, Path(scratch))
+            except (OSError, ValueError) as error:
+                return failed(Failure.EXCEPTION), {0: f"The program could not be run: {error}"}
+        output = printed + (f"\n--- standard error ---\n{complaints}" if complaints else "")
+        if status < 0:
+            return failed(Failure.CRASH), {0: f"The program died of signal {-status}.\n{output}"}
+        if status > 0:
+            return failed(Failure.EXCEPTION), {0: f"The program exited with {status}.\n{output}"}
+        try:
+            value = float(printed.strip().splitlines()[-1])
+        except (IndexError, ValueError):
+            return failed(Failure.EXCEPTION), {0: f"The last line is not a number.\n{output}"}
+        return to_scores(np.array([value]), self.sign), {0: output}
+
+    def _run(self, point: dict[str, Any], scratch: Path) -> tuple[int, str, str]:
+        folder = scratch / "evaluation"
+        folder.mkdir()
+        for path in self._copied:
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            if path.is_dir():
+                shutil.copytree(path, folder / path, dirs_exist_ok=True)
+            else:
+                shutil.copy(path, folder / path)
+        for name, text in self._templates.items():
+            (folder / name).write_bytes(os.fsencode(_filled(text, point)))
+        arguments = [
+            str(Path(word).absolute()) if word in self._in_place else _filled(word, point)
+            for word in self._words
+        ]
+        with (scratch / "out").open("w+b") as out, (scratch / "err").open("w+b") as err:
+            status = subprocess.call(
+                arguments, cwd=folder, stdin=subprocess.DEVNULL, stdout=out, stderr=err
+            )
+            return status, _tail(out), _tail(err)
+
+
+def _split(command: str) -> list[str]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise BadInput(f"problem.command cannot be split into arguments: {error}.") from None
+    if not words or not (shutil.which(words[0]) or _PLACEHOLDER.search(words[0])):
+        raise BadInput(f"problem.command starts with {''.join(words[:1])!r}, which cannot be run.")
+    for word in filter(_SHELL_ONLY.fullmatch, command.split()):
+        if word in words:
+            raise BadInput(f"problem.command is not run by a shell, so {word} needs a script.")
+    return words
+
+
+def _is_file(word: str) -> bool:
+    return os.path.isfile(word)  # noqa: PTH113 (Path raises on an argument that is too long)
+
+
+def _stays_in_place(word: str, place: int) -> bool:
+    path = Path(word)
+    return "/" in word if place == 0 else path.suffix.lower() in _SCRIPTS or ".." in path.parts
+
+
+def _filled(text: str, point: dict[str, Any]) -> str:
+    def fill(match: re.Match[str]) -> str:
+        if match[1]:
+            return match[0][1:-1]
+        value = point.get(match[2], match[0])
+        return value if isinstance(value, str) else json.dumps(value)
+
+    return _PLACEHOLDER.sub(fill, text)
+
+
+def _tail(file: IO[bytes]) -> str:
+    file.seek(max(file.seek(0, os.SEEK_END) - LONGEST_NOTE, 0))
+    return file.read().decode(errors="replace")

@@ -1,0 +1,69 @@
+"""Whether a run evaluates where its islands are, or in a pool. It never affects the result."""
+
+import time
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from islands.archipelago.archipelago import Progress
+from islands.core.ordering import Failure
+from islands.core.types import Plain
+from islands.runtime.settings import Work
+from islands.runtime.stage import Stage
+
+COSTLY_EVALUATION, COSTLY_GENERATION = 0.001, 0.01
+SUSPICION_SECONDS = 5
+
+
+@dataclass
+class Reputation:
+    """What is known of an objective. The runs of a sweep share it."""
+
+    seconds_each: float | None = None
+    has_crashed: bool = False
+    lost_actors: int = 0
+    suspect_until: float = 0.0
+
+
+class Placement(ABC):
+    """The user's code starts in a pool, where it is timed and can crash safely."""
+
+    def __init__(self, work: Work, reputation: Reputation) -> None:
+        self.work, self._reputation = work, reputation
+        self._is_pooled = False
+
+    @abstractmethod
+    def lanes(self) -> int:
+        """How many evaluations this run may do at once."""
+
+    @abstractmethod
+    def inline(self, state: Plain | None) -> Stage: ...
+
+    @abstractmethod
+    def pooled(self, state: Plain | None) -> Stage: ...
+
+    def stage(self, state: Plain | None, after_loss: bool) -> Stage:
+        if after_loss and self.work.model.problem.foreign and not self._is_pooled:
+            # If the objective killed the actor, the pool will meet the same point again.
+            known = self._reputation
+            known.suspect_until = time.monotonic() + SUSPICION_SECONDS * 2**known.lost_actors
+            known.lost_actors += 1
+        self._is_pooled = self._wants_pool()
+        return self.pooled(state) if self._is_pooled else self.inline(state)
+
+    def should_move(self, progress: Progress) -> bool:
+        known = self._reputation
+        known.seconds_each = progress.activity.seconds_each or known.seconds_each
+        known.has_crashed |= any(s.failures[Failure.CRASH] for s in progress.standings)
+        return self._wants_pool() != self._is_pooled
+
+    def _wants_pool(self) -> bool:
+        known, model = self._reputation, self.work.model
+        if self.work.needs_isolation or known.has_crashed or time.monotonic() < known.suspect_until:
+            return True
+        if known.seconds_each is None:
+            return model.problem.foreign
+        seconds = known.seconds_each * (1 if self._is_pooled else 0.3)  # so that it does not dither
+        if model.problem.foreign and seconds > COSTLY_EVALUATION:
+            return True
+        generation = seconds * model.islands[0].population
+        return generation > COSTLY_GENERATION and len(model.islands) < self.lanes()

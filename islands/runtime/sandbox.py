@@ -1,0 +1,87 @@
+"""The lines to one evaluating worker: a supervised process, or this one."""
+
+import contextlib
+import math
+import os
+import subprocess
+import sys
+import time
+from multiprocessing.connection import Pipe
+from typing import Any
+
+from islands.core.types import Genomes
+from islands.errors import RunFailed
+from islands.problems.problem import Problem
+from islands.runtime.faults import WorkerLost
+from islands.runtime.supervisor import Assessed, Setup
+
+_THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
+_START = "import sys; from islands.runtime.supervisor import main; main(int(sys.argv[1]))"
+
+
+def thread_limits(cpus: float) -> dict[str, str]:
+    return {f"{library}_NUM_THREADS": str(math.ceil(cpus)) for library in _THREAD_COUNTS}
+
+
+class Sandbox:
+    """A supervisor's parent. It can be loaded with one problem after another."""
+
+    def __init__(self, cpus: float) -> None:
+        self._limits = thread_limits(cpus)
+        self._line, theirs = Pipe()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-u", "-c", _START, str(theirs.fileno())],
+            pass_fds=[theirs.fileno()],
+            stdin=subprocess.DEVNULL,
+            env=os.environ | self._limits,
+            start_new_session=True,
+        )
+        theirs.close()
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def load(self, setup: Setup) -> None:
+        setup.workspace.environment.update(self._limits)
+        self._ask(setup)
+
+    def assess(self, genomes: Genomes) -> Assessed:
+        assessed: Assessed = self._ask(genomes)
+        return assessed
+
+    def send(self, worker: int, method: str, *arguments: Any) -> None:
+        with contextlib.suppress(OSError):  # `receive` reports it
+            self._line.send(*arguments)
+
+    def receive(self, timeout: float | None) -> dict[int, Any]:
+        try:
+            found = {0: self._line.recv()} if self._line.poll(timeout) else {}
+        except (EOFError, OSError):
+            raise WorkerLost("The process that supervises evaluations has died.") from None
+        if isinstance(found.get(0), ImportError):
+            raise RunFailed(str(found[0]))
+        return found
+
+    def close(self) -> None:
+        self._line.close()
+        self._process.wait()
+
+    def _ask(self, message: object) -> Any:
+        self.send(0, "", message)
+        return self.receive(None)[0]
+
+
+class InThisProcess:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+
+    def send(self, worker: int, method: str, *arguments: Any) -> None:
+        (self._genomes,) = arguments
+
+    def receive(self, timeout: float) -> dict[int, Any]:
+        started = time.perf_counter()
+        scores, notes = self._problem.assess(self._genomes)
+        return {0: Assessed(scores, notes, time.perf_counter() - started)}
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,149 @@
+"""Getting the user's code and files to another process, and to a node with no shared folder."""
+
+import atexit
+import contextlib
+import io
+import marshal
+import os
+import shutil
+import sys
+import tempfile
+import threading
+from collections import ChainMap
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+import cloudpickle
+
+from islands.archipelago.model import Model
+from islands.core.own_code import own_file, own_modules
+from islands.errors import BadInput
+
+MOST_SHIPPED_BYTES = 2**30
+_registry_lock = threading.Lock()
+
+
+def has_own_code(model: Model) -> bool:
+    algorithms = {id(island.algorithm): island.algorithm for island in model.islands}.values()
+    operators = [part for algorithm in algorithms for part in vars(algorithm).values()]
+    parts = [model.problem, model.topology, *algorithms, *operators]
+    homes = {type(part).__module__.partition(".")[0] for part in parts}
+    return model.problem.foreign or not homes <= {"islands", "builtins"}
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    # cloudpickle drops the file's name from code, and the user's tracebacks need it.
+    dispatch_table = ChainMap(
+        {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))},
+        cloudpickle.Pickler.dispatch_table,
+    )
+
+
+def _dumps(thing: object) -> bytes:
+    _Pickler(buffer := io.BytesIO()).dump(thing)
+    return buffer.getvalue()
+
+
+def pickled(thing: object, *, with_own_code: bool) -> bytes:
+    """The user's modules go by value, so that what a script has set in them goes along."""
+    if with_own_code:
+        # A module that holds a lock or an open file can still be imported on the other side.
+        with contextlib.suppress(Exception), _by_value():
+            return _dumps(thing)
+    return _dumps(thing)
+
+
+@contextlib.contextmanager
+def _by_value() -> Iterator[None]:
+    with _registry_lock:
+        known = {*cloudpickle.list_registry_pickle_by_value(), "__main__"}
+        modules = {m.__name__: m for m in own_modules() if sys.modules.get(m.__name__) is m}
+        added = [module for name, module in modules.items() if name not in known]
+        for module in added:
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            yield
+        finally:
+            for module in added:
+                cloudpickle.unregister_pickle_by_value(module)
+
+
+def require_picklable(model: Model) -> None:
+    try:
+        pickled(model, with_own_code=True)
+    except Exception as error:
+        raise BadInput(
+            f"The objective cannot be sent to another process: {error}{_culprit(model)}. Create "
+            "that inside the objective, or use runtime=local with no evaluation.timeout."
+        ) from None
+
+
+def _culprit(model: Model) -> str:
+    for function in vars(model.problem).values():
+        code = getattr(function, "__code__", None)
+        if code is None:
+            continue
+        named: dict[str, Any] = {name: function.__globals__.get(name) for name in code.co_names}
+        cells = (cell.cell_contents for cell in function.__closure__ or ())
+        for name, value in (named | dict(zip(code.co_freevars, cells, strict=True))).items():
+            try:
+                cloudpickle.dumps(value)
+            except Exception:
+                return f" (in `{name}`)"
+    return ""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The driver's surroundings, for a worker to step into."""
+
+    folder: str
+    import_paths: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+    files: dict[str, tuple[bytes, int]] | None = None
+    """By absolute path: the content and the mode. None where the worker is on this machine."""
+
+    @classmethod
+    def here(cls) -> "Workspace":
+        own = {k: v for k, v in os.environ.items() if not k.startswith(("RAY_", "CUDA_VISIBLE"))}
+        return cls(str(Path.cwd()), [str(Path(path).absolute()) for path in sys.path], own)
+
+    @classmethod
+    def packed(cls, named: Iterable[Path]) -> "Workspace":
+        """The named files, and the Python files beside those of the user's modules."""
+        folders = {path.parent for module in own_modules() if (path := own_file(module))}
+        paths = {path for folder in folders | {Path.cwd()} for path in folder.glob("*.py")}
+        paths |= set(files_under(path for path in named if not path.is_absolute()))
+        paths = {path for path in paths if path.is_file()}
+        if (size := sum(path.stat().st_size for path in paths)) > MOST_SHIPPED_BYTES:
+            raise BadInput(
+                f"The files to send to the cluster hold {size:,} bytes; the limit is "
+                f"{MOST_SHIPPED_BYTES:,}. Name large ones by an absolute path that all nodes share."
+            )
+        files = {os.path.abspath(p): (p.read_bytes(), p.stat().st_mode) for p in paths}  # noqa: PTH100
+        here = cls.here()
+        return cls(here.folder, here.import_paths, files=files)
+
+    def enter(self) -> None:
+        root = ""
+        if self.files is not None:
+            root = tempfile.mkdtemp(prefix="islands-")
+            atexit.register(shutil.rmtree, root, ignore_errors=True)
+            Path(root + self.folder).mkdir(parents=True, exist_ok=True)
+            for name, (content, mode) in self.files.items():
+                path = Path(root + name)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+                path.chmod(mode)
+        os.chdir(root + self.folder)
+        os.environ.update(self.environment)
+        sys.path[:0] = [root + path for path in self.import_paths if root + path not in sys.path]
+
+
+def files_under(paths: Iterable[Path]) -> Iterator[Path]:
+    for path in paths:
+        inner = sorted(path.rglob("*")) if path.is_dir() else [path]
+        yield from (file for file in inner if file.is_file() and "__pycache__" not in file.parts)

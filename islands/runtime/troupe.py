@@ -1,0 +1,88 @@
+"""The actors of one command, and the room that the cluster has for them."""
+
+import math
+import threading
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from islands.runtime.actors import Actor
+from islands.runtime.ray_session import Session, ray
+from islands.runtime.shipping import Workspace
+
+CENSUS_SECONDS = 1
+
+
+class Troupe:
+    """On a private Ray, actors that ran none of the user's code are kept for the next command."""
+
+    _kept: tuple[Session | None, list[Actor]] = (None, [])
+
+    def __init__(
+        self, session: Session, cpu_limit: int | None, workspace: Workspace | None
+    ) -> None:
+        self.session = session
+        self._cpu_limit = cpu_limit or math.inf
+        self._workspace = None if workspace is None else ray.put(workspace)
+        self._lock = threading.Lock()
+        owner, kept = Troupe._kept
+        self._spare = kept if owner is session else []
+        Troupe._kept = (None, [])
+        self._hired: list[Actor] = []
+        self._is_disbanded = False
+        self._census: tuple[float, list[dict[str, float]]] = -math.inf, []
+        self._taken_by_others = 0.0
+        if session.scratch is None:
+            total, free = ray.cluster_resources(), ray.available_resources()
+            self._taken_by_others = total.get("CPU", 0) - free.get("CPU", 0)
+
+    def room_for(self, cpus: float, gpus: float) -> int:
+        """How many such actors fit now. It changes as nodes join and leave."""
+        counted, nodes = self._census
+        if time.monotonic() > counted + (
+            math.inf if self.session.scratch and nodes else CENSUS_SECONDS
+        ):
+            nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+            self._census = time.monotonic(), nodes
+        fitting = sum(
+            int(min(node.get("CPU", 0) / cpus, node.get("GPU", 0) / gpus if gpus else math.inf))
+            for node in nodes
+        )
+        ours = sum(node.get("CPU", 0) for node in nodes) - self._taken_by_others
+        return min(fitting, int(min(max(ours, cpus), self._cpu_limit) / cpus))
+
+    def share(self, content: bytes) -> Any:
+        """Something that many actors can be given, and that is copied to a node once."""
+        return content if len(content) < 50_000 else ray.put(content)
+
+    def hire(self, count: int, cpus: float, gpus: float = 0) -> list[Actor]:
+        with self._lock:
+            if self._is_disbanded:
+                raise KeyboardInterrupt  # a lane of a sweep that has been stopped
+            for actor in self._spare:
+                if actor.resources != (cpus, gpus):
+                    actor.kill()
+            fitting = [actor for actor in self._spare if actor.resources == (cpus, gpus)]
+            actors, self._spare = fitting[:count], fitting[count:]
+            for _ in range(count - len(actors)):
+                actors.append(Actor(self.session, cpus, gpus, self._workspace))
+            self._hired += actors
+            return actors
+
+    def release(self, actors: Sequence[Actor], *, sound: bool) -> None:
+        """Take actors back. Those that may be dead or still busy are not `sound`."""
+        with self._lock:
+            self._hired = [actor for actor in self._hired if actor not in actors]
+            if sound and not self._is_disbanded:
+                self._spare += actors
+                return
+        for actor in actors:
+            actor.kill()
+
+    def disband(self) -> None:
+        self._is_disbanded = True
+        self.release(self._hired, sound=False)
+        if self.session.scratch and self._workspace is None:
+            Troupe._kept = self.session, self._spare
+        else:
+            self.release(self._spare, sound=False)

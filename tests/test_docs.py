@@ -1,0 +1,29 @@
+import os
+import re
+import runpy
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import REPOSITORY, write
+
+from islands.cli.main import main
+
+BLOCK = re.compile(r'^```(\w*)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", ["docs/your-problem.md", "docs/sweeps.md", "README.md"])
+def test_the_examples_run(page, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    script, commands = "", 0
+    for language, title, text in BLOCK.findall((REPOSITORY / page).read_text()):
+        if title:
+            write(title, text)
+        elif language == "python":
+            script += text
+        elif language == "sh":
+            assert main(shlex.split(text.replace("\\\n", ""))[1:]) == 0, text
+            commands += 1
+    assert script or commands
+    runpy.run_path(str(write("examples.py", script)))
