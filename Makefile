@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run ui test lint bench browser-test clean
+.PHONY: run ui test lint bench browser-test chaos cluster-test clean
 
 run: $(VENV)/.islands  ## the main job; pass overrides as ARGS="problem=trees"
 	$(BIN)/islands run $(ARGS)
@@ -26,6 +26,14 @@ bench: $(VENV)/.bench
 browser-test: $(VENV)/.dev $(VENV)/.browser
 	tests/install chromium
 	$(BIN)/pytest -m browser $(ARGS)
+
+chaos: $(VENV)/.dev
+	tests/install iproute2:ip
+	unshare -rn sh -c 'ip link set lo up && exec $(BIN)/python tests/chaos.py $(or $(TRIALS),100)'
+
+cluster-test: $(VENV)/.dev $(VENV)/.cluster  ## needs root, to make network namespaces
+	tests/install iproute2:ip postgresql:pg_createcluster
+	$(BIN)/pytest -m cluster $(ARGS)
 
 clean:
 	rm -rf $(VENV)

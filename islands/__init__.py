@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from islands.api.optimise import maximize as maximize
     from islands.api.optimise import minimize as minimize
     from islands.api.result import Result as Result
+    from islands.api.resuming import resume as resume
+    from islands.api.resuming import sync as sync
     from islands.api.runs import load as load
     from islands.api.runs import run as run
     from islands.api.runs import shutdown as shutdown
@@ -29,6 +31,7 @@ _EXPORTS = {
     "api.optimise": ["maximize", "minimize"],
     "spaces.variables": ["Choice", "Float", "Int"],
     "api.result": ["Result"],
+    "api.resuming": ["resume", "sync"],
     "api.runs": ["load", "run", "shutdown"],
     "api.sweep_result": ["Sweep"],
     "api.sweeps": ["baseline", "compare", "sweep"],

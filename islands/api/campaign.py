@@ -17,8 +17,8 @@ from islands.api.execution import (
     courier_for,
     delivering,
     perform,
-    public_id,
     recording_faults,
+    result_if_complete,
 )
 from islands.api.result import SCALARS
 from islands.api.trials import curve_of
@@ -124,7 +124,7 @@ class Campaign:
             self._courier.flush(None, show_backlog)
         for trial in trials:
             folder = self.folder.sibling(trial.row["id"])
-            trial.row["id"] = public_id(folder) if self.is_tracked else None
+            trial.row["id"] = folder.public_id() if self.is_tracked else None
 
     def _run_all(
         self, jobs: Sequence[Job], runtime: Runtime, surroundings: Surroundings
@@ -188,12 +188,7 @@ class Campaign:
         description = describe(config, f"{label(job.point, short=True)} seed={seed}")
         description |= {"sweep": self.folder.key, "tags": {layout.SETTING: label(job.point)}}
         row: Plain = {"id": folder.key, "status": FINISHED, "error": None}
-        status = folder.read("status")
-        if status.get("state") == FINISHED and is_same_run(folder, description):
-            if self._announce and not folder.is_delivered():
-                self._announce(folder)
-            summary = status["result"]
-        else:
+        if not (summary := result_if_complete(folder, config, self._announce)):
             recorder = Recorder(folder, description, self._announce, keep=True)
             try:
                 with recording_faults(recorder):
@@ -210,10 +205,3 @@ class Campaign:
         row |= {name: summary[name] for name in SCALARS}
         curve = curve_of(read_chunks(folder.records, 0, end))
         return Trial(job.point, config.settings, config.model.problem.maximize, row, curve)
-
-
-def is_same_run(folder: Folder, description: Plain) -> bool:
-    def stop(described: Plain) -> Plain:
-        return {k: v for k, v in described["recipe"]["settings"].items() if k.startswith("stop.")}
-
-    return stop(folder.read("description")) == stop(description)

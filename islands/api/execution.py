@@ -2,13 +2,17 @@
 
 import contextlib
 import functools
+import io
 import time
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from islands.api.description import describe
+from islands.api.description import describe, inputs_of
 from islands.api.result import Result, Tables, summarise
+from islands.archipelago.archipelago import Ending
+from islands.archipelago.ledger import meets
+from islands.archipelago.model import Model
 from islands.config.run_config import RunConfig
 from islands.core.types import Plain
 from islands.errors import BadInput, Interrupted, RunFailed
@@ -19,7 +23,7 @@ from islands.runtime.runtimes import Runtime, check_runnable, open_runtime
 from islands.runtime.stage import Surroundings, Watcher
 from islands.storage.folder import FAILED, FINISHED, KILLED, Folder
 from islands.storage.recorder import Recorder
-from islands.storage.tables import parts_of, read_chunks, to_arrow
+from islands.storage.tables import chunks_in, parts_of, read_chunks, to_arrow
 from islands.tracking.courier import Courier
 from islands.tracking.settings import Tracked, store_uri
 
@@ -43,15 +47,33 @@ def execute(config: RunConfig, watcher: Watcher, folder: Folder | None = None) -
         watcher.notice(notice)
     courier = courier_for(config)
     folder, announce = folder or Folder.new(), courier.post if courier else None
-    recorder = Recorder(folder, describe(config), announce, keep=courier is not None)
-    with delivering(folder, courier, watcher), recording_faults(recorder):
-        with interruptions() as interrupted:
-            surroundings = Surroundings(watcher, interrupted)
-            with open_runtime(config.runtime, [config.work], surroundings) as runtime:
-                summary = perform(config, runtime, recorder, surroundings, started)
-        tables = tables_of(recorder)
-    known_as = public_id(folder) if courier else None
+    description = describe(config) | {"inputs": inputs_of([config])}
+    with delivering(folder, courier, watcher):
+        if summary := result_if_complete(folder, config, announce):
+            tables: Tables = functools.partial(_read_table, folder, folder.read("status"))
+        else:
+            recorder = Recorder(folder, description, announce, keep=courier is not None)
+            with recording_faults(recorder), interruptions() as interrupted:
+                surroundings = Surroundings(watcher, interrupted)
+                with open_runtime(config.runtime, [config.work], surroundings) as runtime:
+                    summary = perform(config, runtime, recorder, surroundings, started)
+            tables = tables_of(recorder)
+    known_as = folder.public_id() if courier else None
     return Result.from_dict({"id": known_as} | summary, tables)
+
+
+def result_if_complete(
+    folder: Folder, config: RunConfig, announce: Callable[[Folder], None] | None
+) -> Plain | None:
+    """The result of an earlier attempt that ran to the same stop."""
+
+    status = folder.read("status")
+    if status.get("state") != FINISHED or status["stop"] != vars(config.model.stop):
+        return None
+    if announce is not None and not folder.is_delivered():
+        announce(folder)
+    result: Plain = status["result"]
+    return result
 
 
 def perform(
@@ -70,14 +92,29 @@ def perform(
     ending = outcome.ending
     if not ending.milestones:
         raise RunFailed(_nothing_found(ending.failures))
+    outcome = outcome._replace(ending=ending._replace(reached=_reached(model, ending, recorder)))
     summary = summarise(model, outcome, earlier_seconds + time.monotonic() - started)
     if recorder.is_kept:
         if share is None:
             _add_pictures(config, recorder, outcome.ending.milestones, surroundings.watcher)
         if ending.best_note is not None:
             recorder.folder.add_artifact("best_output.txt", ending.best_note.encode())
-        recorder.report(FINISHED, result=summary)
+        recorder.report(FINISHED, result=summary, stop=vars(model.stop))
     return summary
+
+
+def _reached(model: Model, ending: Ending, recorder: Recorder) -> tuple[int, int] | None:
+    """A resume may set a target that was met before it, and only the records know when."""
+    target, sign = model.stop.target, model.problem.sign
+    best = ending.violation, sign * ending.milestones[-1].value
+    if not (recorder.is_resumed and meets(best, target, sign)):
+        return ending.reached
+    return next(
+        (int(part["generation"][row]), int(part["evaluations"][row]))
+        for part in parts_of("improvements", recorder.chunks())
+        for row, value in enumerate(part["value"])
+        if meets((part["violation"][row], sign * value), target, sign)
+    )
 
 
 def _add_pictures(
@@ -140,7 +177,7 @@ def delivering(folder: Folder, courier: Courier | None, watcher: Watcher) -> Ite
             )
 
     def how_to_resume() -> str:
-        return f"Continue with: islands resume {public_id(folder)[:8]}"
+        return f"Continue with: islands resume {folder.public_id()[:8]}"
 
     try:
         try:
@@ -156,18 +193,13 @@ def delivering(folder: Folder, courier: Courier | None, watcher: Watcher) -> Ite
         raise RunFailed(f"{error}. What was saved is safe. {how_to_resume()}") from error
 
 
-def public_id(folder: Folder) -> str:
-    """MLflow's id; until MLflow has the run, the folder's name, which commands take too."""
-    return str(folder.read("receipt").get("run_id", folder.key))
-
-
 def tables_of(recorder: Recorder) -> Tables:
     """A finished run's tables. An untracked run's are held in memory, and its folder goes."""
     if recorder.is_kept:
         return functools.partial(_read_table, recorder.folder, recorder.folder.read("status"))
-    chunks = list(recorder.chunks())
+    content = recorder.compressed()
     recorder.folder.remove()
-    return functools.partial(_frame, chunks)
+    return lambda name: _frame(chunks_in(io.BytesIO(content), len(content)), name)
 
 
 def _read_table(folder: Folder, status: Plain, name: str) -> "pd.DataFrame":

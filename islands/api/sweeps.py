@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from islands.analysis.trial import Trial
 from islands.api.campaign import Campaign, jobs_of
-from islands.api.execution import public_id
 from islands.api.runs import NoticesOnly
 from islands.api.sweep_result import IN_VERDICT, Sweep
 from islands.api.trials import stored_trials, with_differences
 from islands.config.catalogue import OPERATOR_GROUPS
-from islands.config.grid import Entry, Interval, entries_of, points_of, refuse_if_large
+from islands.config.grid import Entry, Interval, ends_of, entries_of, points_of, refuse_if_large
 from islands.config.overrides import Overrides, flatten, under
 from islands.config.request import Request, overrides_of
 from islands.config.run_config import Composer
@@ -86,7 +85,7 @@ def conclude(campaign: Campaign, trials: Sequence[Trial], notes: Sequence[str] =
     if all(trial.row["status"] == FAILED for trial in trials):
         raise RunFailed(f"Every run failed. The first: {trials[0].row['error']}")
     campaign.await_ids(trials)
-    known_as = public_id(campaign.folder) if campaign.is_tracked else None
+    known_as = campaign.folder.public_id() if campaign.is_tracked else None
     result = Sweep.of(known_as, trials, notes=notes)
     if campaign.is_tracked:
         files, summary = result.record()
@@ -101,6 +100,8 @@ def planned(request: Request, composer: Composer) -> list[Entry]:
     if request.kind == "baseline":
         refuse_if_large({"arrangement": range(4)}, request.counts["seeds"])
         return _arrangements(request.fixed, composer)
+    if request.kind == "tune":
+        return entries_of(composer, request.fixed, ends_of(request.grid))
     for key, values in request.grid.items():
         if isinstance(values, Interval):
             raise BadInput(f"{key} is an interval, which a grid cannot cover. Use `islands tune`.")

@@ -22,8 +22,8 @@ from islands.analysis.verdict import rules_for
 from islands.api.campaign import Campaign, Job, jobs_of
 from islands.api.runs import NoticesOnly
 from islands.api.sweep_result import IN_VERDICT, Sweep
-from islands.api.sweeps import conclude, with_counts
-from islands.config.grid import MOST_RUNS, Entry, Grid, Interval, entries_of, entry_at
+from islands.api.sweeps import conclude, planned, with_counts
+from islands.config.grid import MOST_RUNS, Entry, Grid, Interval, entry_at
 from islands.config.overrides import flatten
 from islands.config.request import Request
 from islands.config.run_config import Composer
@@ -100,10 +100,7 @@ class _Search:
     def __init__(self, request: Request, composer: Composer) -> None:
         self._request, self._composer = request, composer
         self._distributions = _distributions(request.grid)
-        ends = {key: v[:2] if isinstance(v, Interval) else v for key, v in request.grid.items()}
-        first = {key: values[0] for key, values in ends.items()}
-        points = (first | {key: value} for key, values in ends.items() for value in values)
-        self.corners = entries_of(composer, request.fixed, points)
+        self.corners = planned(request, composer)
         self.seeds = range(s := self.corners[0].config.model.seed, s + request.counts["seeds"])
         self._heat = min(len(self.seeds), max(2, len(self.seeds) // 4))
         self.candidates: list[_Candidate] = []

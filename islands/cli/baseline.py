@@ -2,10 +2,10 @@ from argparse import Namespace
 from typing import Any
 
 from islands.api.sweeps import baseline_request, run_sweep
-from islands.cli.sweep import run_and_report
+from islands.cli.sweep import sweep_and_report
 from islands.config.overrides import from_arguments
 
 
 def main(options: Namespace) -> Any:
     request, composer = baseline_request(options.id, from_arguments(options.overrides), options.uri)
-    return run_and_report(request, lambda display: run_sweep(request, composer, display))
+    return sweep_and_report(lambda display: run_sweep(request, composer, display))

@@ -5,6 +5,7 @@ import contextlib
 import importlib
 import json
 import os
+import signal
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, TextIO
@@ -32,13 +33,15 @@ def count(text: str) -> int:
 def _commands() -> dict[str, argparse.ArgumentParser]:
     commands = {}
 
-    def command(name: str, purpose: str, *, composes: bool = False) -> argparse.ArgumentParser:
+    def command(
+        name: str, purpose: str, *, composes: bool = False, takes_uri: bool = True
+    ) -> argparse.ArgumentParser:
         parser = commands[name] = argparse.ArgumentParser(f"islands {name}", description=purpose)
         parser.add_argument("--json", action="store_true", help="print one JSON value on stdout")
         if composes:
             parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
             parser.add_argument("--config-dir", "-cd", help="a folder with your own config groups")
-        else:
+        elif takes_uri:
             parser.add_argument("--uri", help="the MLflow store (default: mlflow.db here)")
         return parser
 
@@ -57,6 +60,10 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     baseline = command("baseline", "Did islands help? Compare a run with simpler arrangements.")
     baseline.add_argument("id", help=_ID)
     baseline.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
+    resume = command("resume", "Finish a run or a sweep, or extend it.", takes_uri=False)
+    resume.add_argument("id", help=_ID)
+    resume.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
+    command("sync", "Deliver the records that wait on disk to MLflow.")
     listing = command("list", "List runs and sweeps, newest first.")
     listing.add_argument("--limit", "-n", type=int, default=20, help="how many (default: 20)")
     show = command("show", "Show a finished run or sweep.")
@@ -113,6 +120,7 @@ def _dispatch(name: str, options: argparse.Namespace) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     name, options = _parse(list(sys.argv[1:] if arguments is None else arguments))
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         _dispatch(name, options)
     except (BadInput, RunFailed) as error:
@@ -123,4 +131,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return INTERRUPTED
     except BrokenPipeError:  # as in `islands list | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
     return 0

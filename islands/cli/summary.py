@@ -1,8 +1,11 @@
 """How a run's result is printed."""
 
+from pathlib import Path
+
 from islands.api.result import Result
 from islands.cli import text
 from islands.core.types import Plain
+from islands.tracking.settings import sqlite_path
 
 _REASONS = {
     "generations": "Stopped at the limit of generations",
@@ -45,5 +48,6 @@ def print_result(result: Result) -> None:
 
 
 def print_next_steps(id: str, uri: str | None) -> None:
+    uri = None if uri and sqlite_path(uri) == Path("mlflow.db").absolute() else uri
     print(f"id     {id}")
     print(f"\nOpen it in MLflow with: {text.command_line('ui', id, uri)}")

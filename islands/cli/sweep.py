@@ -12,6 +12,7 @@ from islands.config.request import Request
 from islands.config.run_config import Composer
 from islands.core.types import Plain
 from islands.runtime.stage import Watcher
+from islands.storage.folder import Folder
 
 
 def main(options: Namespace) -> Any:
@@ -22,14 +23,13 @@ def main(options: Namespace) -> Any:
         entries = planned(request, composer)
         print("---\n".join(f"# {label(e.point)}\n{e.config.as_yaml()}" for e in entries), end="")
         return [entry.config.settings for entry in entries]
-    return run_and_report(request, lambda display: run_sweep(request, composer, display))
+    return sweep_and_report(lambda display: run_sweep(request, composer, display))
 
 
-def run_and_report(request: Request, run: Callable[[Watcher], Sweep]) -> Plain:
+def sweep_and_report(run: Callable[[Watcher], Sweep]) -> Plain:
     with SweepDisplay() as display:
         result = run(display)
     print(f"\n{result.verdict}\n")
     if result.id is not None:
-        uri = request.stored()["fixed"].get("tracking.uri", {}).get("typed")
-        print_next_steps(result.id, uri)
+        print_next_steps(result.id, Folder.find(result.id).read("description")["uri"])
     return result.to_dict()

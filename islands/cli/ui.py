@@ -14,8 +14,7 @@ def main(options: Namespace) -> None:
     if store.uri.startswith("http"):
         _print_links(store.name, entry)
         return
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.default_int_handler)
     port = free_port(options.port)
     print(f"Starting MLflow on {store.name} ...", flush=True)
     with suppress(KeyboardInterrupt), serving(store.uri, port) as server:

@@ -135,6 +135,13 @@ def points_of(grid: Mapping[str, Collection[Any]]) -> Iterator[Overrides]:
     return (dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values()))
 
 
+def ends_of(ranges: Grid) -> Iterator[Overrides]:
+    """Points that take each choice, and each end of an interval, at least once."""
+    ends = {key: v[:2] if isinstance(v, Interval) else v for key, v in ranges.items()}
+    first = {key: values[0] for key, values in ends.items()}
+    return (first | {key: value} for key, values in ends.items() for value in values)
+
+
 def entry_at(composer: Composer, fixed: Overrides, point: Overrides) -> Entry:
     """The point's values as the run took them. A key that it does not use has None."""
     config = composer.compose_leniently(with_preset(fixed | point, composer.catalogue))

@@ -51,10 +51,7 @@ class Request:
             grid = own | grid
             default_counts = {name: preset.get(name, n) for name, n in default_counts.items()}
         check_sweepable(grid)
-        counts = {
-            name: check(name, read(name, value, _COUNT), _COUNT)
-            for name, value in (default_counts | given).items()
-        }
+        counts = {name: read_count(name, value) for name, value in (default_counts | given).items()}
         listed = grid.pop("seed", None)
         if listed is not None:
             if "seeds" in given or isinstance(listed, Interval) or kind == "tune":
@@ -91,6 +88,10 @@ class Request:
             },
         }
         return cls(**stored | parts)
+
+
+def read_count(name: str, value: Any) -> int:
+    return int(check(name, read(name, value, _COUNT), _COUNT))
 
 
 def _stored(value: Any) -> Plain:

@@ -46,6 +46,8 @@ class RunConfig:
     """Every choice and value, flat, with no secrets. Composing these gives the run again."""
     expressions: tuple[str, ...]
     """The settings that stand for a value from the environment."""
+    given: tuple[str, ...]
+    """The keys that the user set."""
     island_settings: tuple[Overrides, ...]
     config_dir: Path | None
     notices: tuple[str, ...]
@@ -129,6 +131,7 @@ class Composer:
             _build(base, "checkpoint"),
             settings,
             tuple(expressions),
+            tuple(overrides),
             tuple(_island_settings(special[i]) if i in special else common for i in range(count)),
             self.catalogue.folder,
             tuple(dict.fromkeys(notices)),

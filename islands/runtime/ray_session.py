@@ -58,8 +58,10 @@ class Session:
             cls.current = cls(wanted)
             try:
                 cls.current._connect()
-            except BaseException:
+            except BaseException as error:
                 cls.shut_down()
+                if isinstance(error, SystemExit):  # Ray's own answer to SIGTERM, while it starts
+                    raise KeyboardInterrupt from None
                 raise
             finally:
                 # Registered after Ray's own exit handlers, so that it runs before them.

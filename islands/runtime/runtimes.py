@@ -2,8 +2,8 @@
 
 import contextlib
 import sys
+import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
 import threadpoolctl
@@ -43,8 +43,7 @@ def open_runtime(
         for work in works:
             warm_up(work.model, surroundings.watcher.notice)
 
-    # Compiling here, while Ray starts, spares every actor from doing it.
-    with threadpoolctl.threadpool_limits(1), ThreadPoolExecutor(1) as background:
+    with threadpoolctl.threadpool_limits(1):
         runtime: Runtime
         if isinstance(settings, InProcess):
             warm_all()
@@ -52,9 +51,11 @@ def open_runtime(
         else:
             from islands.runtime.ray_runtime import RayRuntime
 
-            warming = background.submit(warm_all)
+            # Compiling here, while Ray starts, spares every actor from doing it.
+            warming = threading.Thread(target=warm_all, daemon=True)
+            warming.start()
             runtime = RayRuntime(settings, works)
-            warming.result()
+            warming.join()
         with contextlib.closing(runtime):
             yield runtime
 

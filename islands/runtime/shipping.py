@@ -14,29 +14,36 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import CodeType
-from typing import Any
+from typing import Any, ClassVar
 
 import cloudpickle
 
 from islands.archipelago.model import Model
 from islands.core.own_code import own_file, own_modules
 from islands.errors import BadInput
+from islands.operators.operator import Part
 
 MOST_SHIPPED_BYTES = 2**30
 _registry_lock = threading.Lock()
 
 
-def has_own_code(model: Model) -> bool:
+def own_classes(model: Model) -> list[type]:
+    """The problem, topology, algorithms and operators that are not this package's."""
     algorithms = {id(island.algorithm): island.algorithm for island in model.islands}.values()
-    operators = [part for algorithm in algorithms for part in vars(algorithm).values()]
-    parts = [model.problem, model.topology, *algorithms, *operators]
-    homes = {type(part).__module__.partition(".")[0] for part in parts}
-    return model.problem.foreign or not homes <= {"islands", "builtins"}
+    operators = [
+        p for algorithm in algorithms for p in vars(algorithm).values() if isinstance(p, Part)
+    ]
+    kinds = map(type, [model.problem, model.topology, *algorithms, *operators])
+    return [kind for kind in kinds if not kind.__module__.startswith("islands.")]
+
+
+def has_own_code(model: Model) -> bool:
+    return model.problem.foreign or bool(own_classes(model))
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     # cloudpickle drops the file's name from code, and the user's tracebacks need it.
-    dispatch_table = ChainMap(
+    dispatch_table: ClassVar[Any] = ChainMap(
         {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))},
         cloudpickle.Pickler.dispatch_table,
     )

@@ -52,6 +52,28 @@ class Folder:
     def all(cls) -> Iterator["Folder"]:
         return (cls(path.parent) for path in Path.cwd().glob(f"{ROOT}/*/status.json"))
 
+    @classmethod
+    def find(cls, id: str) -> "Folder":
+        """By the start of its MLflow id or of its own name, or `last`."""
+        if id == "last":
+            described = [(folder.read("description"), folder) for folder in cls.all()]
+            tops = {own["created"]: folder for own, folder in described if "sweep" not in own}
+            found = [tops[max(tops)]] if tops else []
+        else:
+            names = {folder: (folder.key, folder.public_id()) for folder in cls.all()}
+            found = [f for f, own in names.items() if any(n.startswith(id.lower()) for n in own)]
+        if len(found) > 1:
+            raise BadInput(f"More than one id starts with {id}. Give more of it.")
+        if not found:
+            raise BadInput(
+                f"{Path.cwd() / ROOT} holds no run {id}. Resume from the folder it was started in."
+            )
+        return found[0]
+
+    def public_id(self) -> str:
+        """MLflow's id; until MLflow has the run, the folder's name, which commands take too."""
+        return str(self.read("receipt").get("run_id", self.key))
+
     def sibling(self, key: str) -> "Folder":
         return Folder(self.path.parent / key)
 
@@ -59,7 +81,8 @@ class Folder:
         """Make the folder or take it over. MLflow's params cannot change, so the first stay."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            (self.path.parent / ".gitignore").write_text("*\n")
+            if not (ignore := self.path.parent / ".gitignore").exists():
+                ignore.write_text("*\n")
         except OSError as error:
             raise BadInput(f"Runs are kept in {self.path.parent}: {error.strerror}.") from None
         self.claim()

@@ -37,9 +37,12 @@ class Recorder:
         self._unwritten_description: Plain | None = description
         self._announce = announce
         self._buffer: list[bytes] = []
-        first: Plain = {"format": FORMAT, "number": 0, "offset": 0, "seconds": 0.0}
-        self.saved: Plain = _newest_sound_checkpoint(folder) or first
+        self.saved = newest_sound_checkpoint(folder)
         """The newest checkpoint. It has no `state` before the first."""
+        self.is_resumed = "state" in self.saved
+        for path in _checkpoints(folder):
+            if path > _path(folder, self.saved["number"]):
+                path.unlink()  # its offset would point into records that are about to be replaced
         self._written = self.saved["offset"]
         if keep or folder.path.exists():
             self.report(RUNNING)
@@ -77,6 +80,11 @@ class Recorder:
         yield from read_chunks(self.folder.records, 0, self._written)
         yield from (frames.read(io.BytesIO(frame)) for frame in self._buffer)
 
+    def compressed(self) -> bytes:
+        """All the records, as their frames."""
+        written = self.folder.records.read_bytes()[: self._written] if self._written else b""
+        return b"".join([written, *self._buffer])
+
     def _create(self) -> None:
         if self._unwritten_description is not None:
             self.folder.open(self._unwritten_description)
@@ -97,13 +105,17 @@ def _path(folder: Folder, number: int) -> Path:
     return folder.path / f"checkpoint-{number:08}"
 
 
-def _newest_sound_checkpoint(folder: Folder) -> Plain | None:
+def _checkpoints(folder: Folder) -> list[Path]:
+    return sorted(folder.path.glob("checkpoint-" + "[0-9]" * 8), reverse=True)
+
+
+def newest_sound_checkpoint(folder: Folder) -> Plain:
     recorded = folder.records.stat().st_size if folder.records.exists() else 0
-    for path in sorted(folder.path.glob("checkpoint-" + "[0-9]" * 8), reverse=True):
+    for path in _checkpoints(folder):
         with contextlib.suppress(frames.Damaged), path.open("rb") as file:
             checkpoint = frames.read(file)
             if checkpoint["format"] > FORMAT:
                 raise BadInput(f"{path} was written by a newer release of islands.")
             if checkpoint["offset"] <= recorded:
                 return checkpoint
-    return None
+    return {"format": FORMAT, "number": 0, "offset": 0, "seconds": 0.0}

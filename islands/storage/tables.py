@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 
@@ -39,8 +40,12 @@ def read_chunks(records: Path, start: int, end: int) -> Iterator[Plain]:
     if start < end:
         with records.open("rb") as file:
             file.seek(start)
-            while file.tell() < end:
-                yield frames.read(file)
+            yield from chunks_in(file, end)
+
+
+def chunks_in(file: BinaryIO, end: int) -> Iterator[Plain]:
+    while file.tell() < end:
+        yield frames.read(file)
 
 
 def to_arrow(name: str, parts: Iterable[Table]) -> pa.Table:

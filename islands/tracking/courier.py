@@ -7,10 +7,12 @@ interpreter that the evolution needs.
 import atexit
 import contextlib
 import json
+import math
 import select
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 
 from islands.core.types import Plain
@@ -24,6 +26,7 @@ class Courier:
         self.uri = uri
         self._lock = threading.Lock()
         self._posted: dict[str, Folder] = {}
+        self._flushes = 0
         self._start()
 
     @classmethod
@@ -55,20 +58,21 @@ class Courier:
         with self._lock:
             if self._process.poll() is not None:
                 self._replace()
-            self._posted.clear()
-            self._send({"flush": True})
-        answer, out = b"", self._process.stdout
+            self._flushes += 1
+            self._send({"flush": self._flushes})
+        deadline, out = time.monotonic() + (timeout or math.inf), self._process.stdout
         assert out is not None
-        try:
-            while meanwhile is not None and not select.select([out], [], [], 0.2)[0]:
+        while time.monotonic() < deadline:
+            if select.select([out], [], [], 0.1)[0]:
+                if not (line := out.readline()):
+                    return "the process that writes to it has died"
+                number, error = json.loads(line)
+                if number == self._flushes:  # others answer a wait that was interrupted
+                    self._posted.clear()
+                    return str(error) if error else None
+            elif meanwhile is not None:
                 meanwhile()
-            if select.select([out], [], [], timeout)[0]:
-                answer = out.readline()
-        finally:
-            if not answer:
-                self._stop()
-        error: str | None = json.loads(answer) if answer else "the delivery was cut short"
-        return error
+        return "there was no time to finish"
 
     def _start(self) -> None:
         # In its own session, so that Ctrl-C leaves it free to record the interruption.

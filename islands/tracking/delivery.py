@@ -65,6 +65,7 @@ class Delivery:
             tags: Plain = {}
             if has_ended:
                 figures, tags = _summary(status, owner)
+                tags |= self._changed_limits(status) if owner == WHOLE_RUN else {}
                 step = (result or {}).get("generations", 0)
                 points += [Point(k, v, status["time"], step) for k, v in figures.items()]
             self._log(owner, points, tags)
@@ -119,6 +120,16 @@ class Delivery:
             self._ids[owner] = run.info.run_id
         elif reopen:
             self._client.update_run(self._ids[owner], "RUNNING")
+
+    def _changed_limits(self, status: Plain) -> Plain:
+        """Params cannot change, so the limits of a run that was extended are tags."""
+        limits = {f"stop.{name}": value for name, value in status.get("stop", {}).items()}
+        first = self._description["params"]
+        return {
+            f"islands.{key}": value
+            for key, value in limits.items()
+            if value != first[key] and not isinstance(first[key], str)
+        }
 
     def _new_points(self, owner: int) -> list[Point]:
         points = []

@@ -116,17 +116,17 @@ def main() -> None:
     rounds = Rounds(json.loads(sys.stdin.readline())["uri"])
     inbox: queue.Queue[Plain] = queue.Queue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
-    is_flushing = False
+    flush = 0
     while True:
         error = rounds.deliver_due(lambda: not inbox.empty())  # at first, this makes the store
-        if is_flushing and (error or not rounds.due):
+        if flush and (error or not rounds.due):
             rounds.settle()
-            print(json.dumps(error), file=answers, flush=True)
-            is_flushing = False
+            print(json.dumps([flush, error]), file=answers, flush=True)
+            flush = 0
         with suppress(queue.Empty):
             message = inbox.get(timeout=RETRY_SECONDS if error else 0 if rounds.due else None)
             while True:
-                is_flushing |= "flush" in message
+                flush = message.get("flush", flush)
                 if "folder" in message:
                     rounds.add(message["folder"])
                 message = inbox.get_nowait()
