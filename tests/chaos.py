@@ -138,7 +138,7 @@ def trial(cluster, expected, number):
         elif not cluster.kill_actor(rng):
             continue
         landed.append(fault)
-    assert command.process.wait(600) == 0, f"trial {number}: {command.output}"
+    assert command.process.wait(300) == 0, f"trial {number}: {command.output}"
     with cluster.locks["server"]:
         receipts = [json.loads(path.read_text()) for path in folder.glob(".islands/*/receipt.json")]
         if "islands sync" in command.output or not receipts:

@@ -10,7 +10,7 @@ from islands.runtime.actors import Actor
 from islands.runtime.ray_session import Session, ray
 from islands.runtime.shipping import Workspace
 
-CENSUS_SECONDS = 1
+CENSUS_SECONDS, IDLE_SECONDS = 1, 2
 
 
 class Troupe:
@@ -30,6 +30,7 @@ class Troupe:
         Troupe._kept = (None, [])
         self._hired: list[Actor] = []
         self._is_disbanded = False
+        self._idle_since = math.inf
         self._census: tuple[float, list[dict[str, float]]] = -math.inf, []
         self._taken_by_others = 0.0
         if session.scratch is None:
@@ -44,6 +45,7 @@ class Troupe:
         ):
             nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
             self._census = time.monotonic(), nodes
+            self._dismiss_idle()
         fitting = sum(
             int(min(node.get("CPU", 0) / cpus, node.get("GPU", 0) / gpus if gpus else math.inf))
             for node in nodes
@@ -75,6 +77,7 @@ class Troupe:
             self._hired = [actor for actor in self._hired if actor not in actors]
             if sound and not self._is_disbanded:
                 self._spare += actors
+                self._idle_since = time.monotonic()
                 return
         for actor in actors:
             actor.kill()
@@ -86,3 +89,10 @@ class Troupe:
             Troupe._kept = self.session, self._spare
         else:
             self.release(self._spare, sound=False)
+
+    def _dismiss_idle(self) -> None:
+        """On a cluster that has shrunk, a spare actor may hold the CPU that another waits for."""
+        if time.monotonic() - self._idle_since > IDLE_SECONDS:
+            with self._lock:
+                idle, self._spare = self._spare, []
+            self.release(idle, sound=False)

@@ -178,7 +178,7 @@ def test_records_wait_while_the_server_is_down(capfd):
 
 def test_a_full_disk_ends_the_run_and_loses_nothing_that_was_saved():
     run = [*COMMAND, "run", *arguments(LONG | QUICK), "checkpoint.every=0.02"]
-    script = 'mount -t tmpfs -o size=500k none .islands && "$@"; echo $?; cp -r .islands saved'
+    script = 'mount -t tmpfs -o size=120k none .islands && "$@"; echo $?; cp -r .islands saved'
     Path(".islands").mkdir()
     line = [*without_network(), "unshare", "-m", "sh", "-c", script, "sh", *run]
     done = subprocess.run(line, capture_output=True, text=True)

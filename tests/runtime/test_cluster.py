@@ -106,7 +106,7 @@ def test_a_users_module_and_a_sweep_survive_the_loss_of_a_worker(tmp_path, monke
             return stack.enter_context(Started(*arguments, "--json", program=program, env=own))
 
         def answer(command):
-            assert command.process.wait(600) == 0, command.output
+            assert command.process.wait(180) == 0, command.output
             return json.loads(command.output.splitlines()[-1])
 
         joined = f"runtime.address={HEAD}:6379"
