@@ -65,7 +65,7 @@ def main():
     points, one_actor = np.random.default_rng(0).random((100, 30)), DE | {"runtime.actors": 1}
     alone = median(timeit.repeat(lambda: list(map(rosenbrock, points)), number=200)) / 0.02
     row("the function alone", f"{alone:.2f}")
-    row("the function in islands", f"{1e6 / rate(rosenbrock, 600_000, one_actor):.2f}")
+    row("the function in islands", f"{1e6 / rate(rosenbrock, 1_000_000, one_actor):.2f}")
     row("islands with `lambda x: 1.0`", f"{1e6 / rate(lambda x: 1.0, 8_000_000, one_actor):.2f}")
 
     header("Rosenbrock, 30 variables", "evaluations per second", "times pygmo")

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from islands.runtime.actors import Actor, Call, answers
+from islands.runtime.actors import Actor, Call, answers, unpack
 from islands.runtime.faults import WorkerLost
 from islands.runtime.lines import ActorLines
 from islands.runtime.pool import Pool
@@ -13,17 +13,21 @@ from islands.runtime.shipping import Workspace, pickled
 from islands.runtime.stage import Surroundings
 from islands.runtime.supervisor import Setup
 from islands.runtime.troupe import Troupe
+from islands.runtime.warm_up import warm_up
 
 PATIENCE_SECONDS = 5
 """How long the first workers wait for the rest."""
 _sandboxes: list[Sandbox] = []
 
 
-def _sandbox(parcel: tuple[bytes, int | None], evaluation: Evaluation) -> Sandbox:
+def _sandbox(parcel: tuple[bytes, int | None, bytes | None], evaluation: Evaluation) -> Sandbox:
     """In an actor. Its supervisor stays for the next run."""
     if not (_sandboxes and _sandboxes[0].is_alive()):
         _sandboxes[:] = [Sandbox(evaluation.cpus)]
-    _sandboxes[0].load(Setup(*parcel, evaluation, Workspace.here()))
+    problem, batch, model = parcel
+    if model is not None:  # if the objective proves cheap, this actor will hold islands next
+        warm_up(unpack(model))
+    _sandboxes[0].load(Setup(problem, batch, evaluation, Workspace.here()))
     return _sandboxes[0]
 
 
@@ -39,7 +43,8 @@ class Staff:
     ) -> None:
         self._pool, self._lines, self._troupe, self._wanted = pool, lines, troupe, wanted
         self._evaluation, self._cpus = work.evaluation, cpus
-        parcel = pickled(work.model.problem, with_own_code=True), work.model.problem.batch
+        model = None if work.needs_isolation else pickled(work.model, with_own_code=True)
+        parcel = pickled(work.model.problem, with_own_code=True), work.model.problem.batch, model
         self._parcel = troupe.share(pickled(parcel, with_own_code=False))
         self._joining: dict[Actor, Call] = {}
         self._working: dict[int, Actor] = {}
