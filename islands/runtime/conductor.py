@@ -81,6 +81,8 @@ class Conductor:
             interrupted = self._surroundings.interrupted.is_set()
             out_of_time = self._state is not None and seconds >= self._time_limit
             halts = interrupted or out_of_time or moves
+            if moves and not interrupted:
+                stage.before_move()
             is_due = seconds >= self._next_checkpoint
             if self._time_limit > seconds:
                 length = min(length, self._time_limit - seconds)

@@ -63,4 +63,6 @@ class _LocalPlacement(Placement):
             if not sound or pool.busy_workers():
                 runtime.close()
 
-        return Stage(Archipelago.in_one_process(model, state, pool), leave=leave)
+        return Stage(
+            Archipelago.in_one_process(model, state, pool), leave=leave, before_move=pool.drain
+        )

@@ -75,17 +75,20 @@ class Pool:
                     self._open_request(island, genomes)
             if not self._open:
                 return True
-            self._dispatch()
-            complete = [request for request in self._open.values() if not request.missing]
-            for request in complete:
-                del self._open[request.island.index]
-                request.island.receive(request.scores, request.notes)
+            complete = self._hand_over()
             left = deadline - time.monotonic()
             # A report may let the planner give the next orders.
             if left <= 0 or any(island.reports for island in islands):
                 return False
             if not complete:
                 self._collect(min(left, 1))
+
+    def drain(self) -> None:
+        """Finish the open requests, so that leaving the pool repeats no evaluation."""
+        self._hand_over()
+        while self._running:
+            self._collect(1)
+            self._hand_over()
 
     def activity(self) -> Activity:
         now, (retries, self._retries) = time.monotonic(), (self._retries, 0)
@@ -129,6 +132,15 @@ class Pool:
         self._open[island.index] = request
         if request.unsent:
             self._queue.append(request)
+
+    def _hand_over(self) -> bool:
+        """Give tasks to idle workers, and scores to islands. True if an island got some."""
+        self._dispatch()
+        complete = [request for request in self._open.values() if not request.missing]
+        for request in complete:
+            del self._open[request.island.index]
+            request.island.receive(request.scores, request.notes)
+        return bool(complete)
 
     def _dispatch(self) -> None:
         while self._idle and self._queue:

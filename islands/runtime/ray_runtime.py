@@ -95,7 +95,9 @@ class _RayPlacement(Placement):
         except BaseException:
             staff.dismiss(sound=False)
             raise
-        return Stage(Archipelago.in_one_process(model, state, pool), staff.top_up, staff.dismiss)
+        return Stage(
+            Archipelago.in_one_process(model, state, pool), staff.top_up, staff.dismiss, pool.drain
+        )
 
     def inline(self, state: Plain | None) -> Stage:
         count = self._actor_count()

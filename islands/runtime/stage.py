@@ -36,6 +36,7 @@ class Stage:
     """Called after every slice."""
     leave: Callable[[bool], None] = lambda sound: None
     """Gives back what the stage holds, and is told whether all of it is fit to use again."""
+    before_move: Callable[[], None] = lambda: None
 
 
 class Lines(Protocol):

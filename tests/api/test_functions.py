@@ -221,3 +221,15 @@ def test_a_sweep_of_a_function_on_ray_equals_its_runs_alone():
         ).runs
         alone = islands.run(config | QUICK | {"algorithm.F": 0.9, "seed": 2})
         assert runs.fingerprint.iloc[-1] == alone.fingerprint
+
+
+@pytest.mark.parametrize("runtime", ["local", "ray"])
+def test_a_cheap_function_is_called_exactly_as_often_as_the_budget_says(tmp_path, runtime):
+    def logged(x):
+        with (tmp_path / "calls").open("a") as log:
+            log.write(".")
+        return x[0]
+
+    config = UNTRACKED | {"runtime": runtime, "population": 500}
+    islands.minimize(logged, SQUARE, evaluations=20_001, config=config)
+    assert (tmp_path / "calls").stat().st_size == 20_001
