@@ -7,6 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 
 run: $(VENV)/.islands  ## the main job; pass overrides as ARGS="problem=trees"
 	$(BIN)/islands run $(ARGS)
+	@echo "Or, from this folder: make ui"
 
 ui: $(VENV)/.islands
 	$(BIN)/islands ui $(ARGS)

@@ -28,7 +28,7 @@ from islands.tracking.store import Store
 SERVER, HEAD = "http://127.0.0.1:5000", "127.0.0.1:6379"
 SIM = "import time\ndef loss(x):\n    time.sleep(0.004)\n    return float(x @ x)\n"
 JOBS = [
-    "run problem=rastrigin islands=3 stop.evaluations=700001 migration.every=20",
+    "run problem=rastrigin islands=3 population=300 stop.evaluations=4000001 migration.every=20",
     "run islands=3 topology=random migration.lag=2 stop.target=null stop.generations=6000",
     "run problem=function problem.target=sim.py:loss problem.space=[[-1,1],[-1,1]] islands=2 "
     "population=10 migration.every=3 stop.evaluations=900",
@@ -79,6 +79,12 @@ def newest_checkpoint(folder):
     return max((int(path.name[-8:]) for path in paths), default=0)
 
 
+def has_reached(folder, checkpoint):
+    """A run that ends before that checkpoint gets its fault while it is being delivered."""
+    states = [json.loads(p.read_text())["state"] for p in folder.glob(".islands/*/status.json")]
+    return states and (newest_checkpoint(folder) >= checkpoint or "finished" in states)
+
+
 def records(experiment):
     """All that MLflow holds of an experiment, less ids and timings."""
     client, store = mlflow_client(SERVER), Store(SERVER)
@@ -121,12 +127,12 @@ def trial(cluster, expected, number):
     runtime = [f"runtime.address={HEAD}", "runtime.actors=2", "checkpoint.every=0.1"]
     command, landed = start(cluster, folder, *JOBS[job].split(), *tracking, *runtime), []
     for fault in [FAULTS[number % len(FAULTS)], *rng.sample(FAULTS, rng.random() < 0.3)]:
-        moment = newest_checkpoint(folder) + rng.choice([0, 1, 1, 2, 3, 4, 6, 9])
-        while command.process.poll() is None and (
-            newest_checkpoint(folder) < moment or not any(folder.glob(".islands/*/status.json"))
-        ):
+        moment = newest_checkpoint(folder) + rng.choice([0, 1, 1, 2, 2, 3, 4, 6])
+        while command.process.poll() is None and not has_reached(folder, moment):
             time.sleep(0.01)
-        time.sleep(rng.uniform(0, 0.2))
+        time.sleep(rng.uniform(0, 0.1))
+        while fault == "actor" and command.process.poll() is None and not cluster.kill_actor(rng):
+            time.sleep(0.1)
         if command.process.poll() is not None:
             break
         if fault in ("driver", "sigterm"):
@@ -135,8 +141,6 @@ def trial(cluster, expected, number):
             command = start(cluster, folder, "resume", "last")
         elif fault != "actor":
             cluster.restart(rng.randrange(2) if fault == "node" else fault, rng.uniform(0, 1))
-        elif not cluster.kill_actor(rng):
-            continue
         landed.append(fault)
     assert command.process.wait(300) == 0, f"trial {number}: {command.output}"
     with cluster.locks["server"]:

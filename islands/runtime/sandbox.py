@@ -16,7 +16,13 @@ from islands.runtime.faults import WorkerLost
 from islands.runtime.supervisor import Assessed, Setup
 
 _THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
-_START = "import sys; from islands.runtime.supervisor import main; main(int(sys.argv[1]))"
+# It detaches itself, because Ray kills an actor's children before they can clean up.
+_START = """
+import os, sys
+if os.fork() == 0:
+    from islands.runtime.supervisor import main
+    main(int(sys.argv[1]))
+"""
 
 
 def thread_limits(cpus: float) -> dict[str, str]:
@@ -29,17 +35,18 @@ class Sandbox:
     def __init__(self, cpus: float) -> None:
         self._limits = thread_limits(cpus)
         self._line, theirs = Pipe()
-        self._process = subprocess.Popen(
+        subprocess.run(
             [sys.executable, "-P", "-u", "-c", _START, str(theirs.fileno())],
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
             env=os.environ | self._limits,
             start_new_session=True,
+            check=True,
         )
         theirs.close()
 
     def is_alive(self) -> bool:
-        return self._process.poll() is None
+        return not self._line.poll()  # between calls, only its end can be read
 
     def load(self, setup: Setup) -> None:
         setup.workspace.environment.update(self._limits)
@@ -63,8 +70,11 @@ class Sandbox:
         return found
 
     def close(self) -> None:
-        self._line.close()
-        self._process.wait()
+        """Returns when the supervisor has cleaned up and gone."""
+        with self._line, contextlib.suppress(EOFError, OSError):
+            self._line.send(None)
+            while True:
+                self._line.recv_bytes()
 
     def _ask(self, message: object) -> Any:
         self.send(0, "", message)

@@ -1,11 +1,10 @@
 """Getting the user's code and files to another process, and to a node with no shared folder."""
 
-import atexit
 import contextlib
 import io
 import marshal
 import os
-import shutil
+import subprocess
 import sys
 import tempfile
 import threading
@@ -138,7 +137,7 @@ class Workspace:
         root = ""
         if self.files is not None:
             root = tempfile.mkdtemp(prefix="islands-")
-            atexit.register(shutil.rmtree, root, ignore_errors=True)
+            _remove_at_exit(root)
             Path(root + self.folder).mkdir(parents=True, exist_ok=True)
             for name, (content, mode) in self.files.items():
                 path = Path(root + name)
@@ -148,6 +147,16 @@ class Workspace:
         os.chdir(root + self.folder)
         os.environ.update(self.environment)
         sys.path[:0] = [root + path for path in self.import_paths if root + path not in sys.path]
+
+
+def _remove_at_exit(folder: str) -> None:
+    """Even if this process is killed: a detached shell waits for our end of a pipe to close."""
+    theirs, _kept_open = os.pipe()
+    script = 'exec 3<&0; (cat <&3; rm -rf -- "$1") &'
+    subprocess.run(
+        ["sh", "-c", script, "sh", folder], stdin=theirs, start_new_session=True, check=True
+    )
+    os.close(theirs)
 
 
 def files_under(paths: Iterable[Path]) -> Iterator[Path]:

@@ -66,7 +66,7 @@ class _Child:
         deadline = time.monotonic() + (timeout or math.inf)
         while (left := deadline - time.monotonic()) > 0:
             ready = wait([self.line, self._parent], min(left, 0.5))
-            if self._parent in ready:  # it never speaks out of turn, so it has gone
+            if self._parent in ready:  # it never speaks out of turn, so it is leaving
                 raise SystemExit
             if ready:
                 with contextlib.suppress(EOFError, OSError):
@@ -124,8 +124,7 @@ class _Supervisor:
         self._child: _Child | None = None
 
     def serve(self) -> None:
-        while True:
-            message = self._parent.recv()
+        while (message := self._parent.recv()) is not None:
             if not isinstance(message, np.ndarray):
                 self.dismiss()
                 self._setup: Setup = message

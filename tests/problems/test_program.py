@@ -1,8 +1,9 @@
+import signal
 from pathlib import Path
 
 import psutil
 import pytest
-from helpers import QUICK, wait_for, write
+from helpers import QUICK, Started, wait_for, write
 
 import islands
 
@@ -85,3 +86,16 @@ def test_failures_keep_their_output_and_a_time_out_kills_the_children(tmp_path):
 def test_bad_input(command, config, message):
     with pytest.raises(islands.BadInput, match=message):
         run(command, **config)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_running_program_ends_with_the_command_and_leaves_no_folder(tmp_path, number):
+    script(f"pwd >> {tmp_path}/started; sleep 600")
+    problem = ["problem=program", "problem.command=./sim {x}", "problem.space.x=[0,1]"]
+    with Started("run", *problem, "stop.evaluations=9", "tracking=none") as command:
+        wait_for(Path("started").exists)
+        command.process.send_signal(number)
+        command.process.wait()
+        wait_for(lambda: "sleep" not in str(command.family()), seconds=15)
+        folder = Path(Path("started").read_text().splitlines()[0])
+        wait_for(lambda: not folder.exists(), seconds=5)
