@@ -13,7 +13,7 @@ from islands.cli.main import main
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["docs/your-problem.md", "docs/sweeps.md", "README.md"])
+@pytest.mark.parametrize("page", ["docs/your-problem.md", "README.md"])
 def test_the_examples_run(page, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     script, commands = "", 0

@@ -127,6 +127,8 @@ def sync(uri: str | None = None) -> int:
     for store, folders in by_store.items():
         courier = Courier.to(store)
         for folder in folders:
+            if uri is not None:
+                folder.write("description", folder.read("description") | {"uri": public_uri(uri)})
             courier.post(folder)
         if error := courier.flush(None):
             raise RunFailed(f"The records still wait on disk: {error}")
@@ -135,6 +137,8 @@ def sync(uri: str | None = None) -> int:
 
 def _store_of(folder: Folder, given: str | None) -> str:
     """Credentials are not stored, so they come from the user or from the environment."""
+    if sweep := folder.read("description").get("sweep"):
+        return _store_of(folder.sibling(sweep), given)
     recorded = folder.read("description")["uri"]
     if given is None:
         usual = os.environ.get("MLFLOW_TRACKING_URI")

@@ -72,7 +72,7 @@ def _options(key: str, value: Typed, catalogue: Catalogue) -> Any:
 
 
 def _values(key: str, value: Typed, parameter: Parameter) -> Sequence[Any] | Interval | None:
-    if parameter.is_text:
+    if parameter.takes_as_text(value.text):
         return _texts(key, value, is_free=parameter.is_free_text)
     parsed = value.parsed(key)
     if parsed is None or not parsed.is_sweep_override():

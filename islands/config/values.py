@@ -3,6 +3,7 @@
 import functools
 import inspect
 import math
+import re
 import reprlib
 import types
 import typing
@@ -35,8 +36,9 @@ class Parameter(NamedTuple):
     def is_free_text(self) -> bool:
         return str in self.alternatives
 
-    @property
-    def is_text(self) -> bool:
+    def takes_as_text(self, typed: str) -> bool:
+        if typed.startswith("[") and list in map(typing.get_origin, self.alternatives):
+            return False
         return any(kind in (str, Name, Path) for kind in self.alternatives)
 
 
@@ -61,8 +63,12 @@ def read(key: str, value: Any, parameter: Parameter) -> Any:
     is_problems_text = parameter.is_free_text and key.startswith("problem.")
     if text.startswith("${") and not is_problems_text:
         return Expression(text)
-    if parameter.is_text or (parsed := value.parsed(key)) is None:
+    if parameter.takes_as_text(value.text):
         return text
+    if (parsed := value.parsed(key)) is None:
+        # Hydra's grammar has no accents outside quotes, but a list of file names does.
+        is_list = re.fullmatch(r"\[[^][{}'\"]*\]", text)
+        return [item.strip() for item in text[1:-1].split(",")] if is_list else text
     if parsed.is_sweep_override():
         raise BadInput(f"{key}={text} gives several values. Use `islands sweep` to try each.")
     return parsed.value()

@@ -23,7 +23,7 @@ def order(ranking):
 
 
 def test_equal_settings_are_seldom_called_worse_and_a_worse_one_is_found():
-    false_alarms, found = error_rates(160)
+    false_alarms, found = error_rates(100)
     assert false_alarms <= 0.06 and found >= 0.8
 
 

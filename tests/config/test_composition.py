@@ -154,3 +154,11 @@ def test_the_reference_names_every_option():
     reference = "".join(page.read_text() for page in (REPOSITORY / "docs").glob("*.md"))
     options = [f"{group}={option}" for group in GROUPS for option in Catalogue().options(group)]
     assert [option for option in options if option not in reference] == []
+
+
+def test_lists_of_paths_and_functions_need_no_inner_quotes():
+    write("größe 1.py", "def f(x): return 0\ndef g(x): return 0")
+    problem = ["problem=function", "problem.target=größe 1.py:f", "problem.space=[[0,1]]"]
+    lists = ["problem.files=[größe 1.py]", "problem.constraints=[größe 1.py:f, größe 1.py:g]"]
+    settings = compose(*problem, *lists).settings
+    assert settings["problem.files"] == ["größe 1.py"] and len(settings["problem.constraints"]) == 2

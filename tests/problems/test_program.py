@@ -96,6 +96,6 @@ def test_a_running_program_ends_with_the_command_and_leaves_no_folder(tmp_path, 
         wait_for(Path("started").exists)
         command.process.send_signal(number)
         command.process.wait()
-        wait_for(lambda: "sleep" not in str(command.family()), seconds=15)
+        wait_for(lambda: "name='sleep'" not in str(command.family()), seconds=15)
         folder = Path(Path("started").read_text().splitlines()[0])
         wait_for(lambda: not folder.exists(), seconds=5)

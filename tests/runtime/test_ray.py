@@ -22,7 +22,10 @@ def test_the_number_of_actors_does_not_change_the_result(lag):
         assert result.fingerprint == local.fingerprint
         assert result.history.equals(local.history) and result.migrations.equals(local.migrations)
     arguments = [f"{key}={value}" for key, value in config.items()]
-    assert fresh("run", *arguments, "tracking=none")["fingerprint"] == local.fingerprint
+    assert (
+        fresh("run", *arguments, "tracking=none", "runtime=local")["fingerprint"]
+        == local.fingerprint
+    )
     assert quick(config, seed=6).fingerprint != local.fingerprint
 
 
