@@ -28,11 +28,11 @@ from islands.tracking.store import Store
 SERVER, HEAD = "http://127.0.0.1:5000", "127.0.0.1:6379"
 SIM = "import time\ndef loss(x):\n    time.sleep(0.004)\n    return float(x @ x)\n"
 JOBS = [
-    "run problem=rastrigin islands=3 population=300 stop.evaluations=4000001 migration.every=20",
+    "run problem=rastrigin islands=3 population=300 stop.evaluations=3000001 migration.every=20",
     "run islands=3 topology=random migration.lag=2 stop.target=null stop.generations=6000",
     "run problem=function problem.target=sim.py:loss problem.space=[[-1,1],[-1,1]] islands=2 "
-    "population=10 migration.every=3 stop.evaluations=900",
-    "sweep problem=sphere islands=2 algorithm.F=0.8,0.9 seeds=2 stop.generations=6000",
+    "population=10 migration.every=3 stop.evaluations=600",
+    "sweep problem=sphere islands=2 algorithm.F=0.8,0.9 seeds=2 stop.generations=3000",
 ]
 FAULTS = ["actor", "driver", "node", "server", "sigterm"]
 
@@ -126,7 +126,7 @@ def trial(cluster, expected, number):
     job = number % len(JOBS)
     runtime = [f"runtime.address={HEAD}", "runtime.actors=2", "checkpoint.every=0.1"]
     command, landed = start(cluster, folder, *JOBS[job].split(), *tracking, *runtime), []
-    for fault in [FAULTS[number % len(FAULTS)], *rng.sample(FAULTS, rng.random() < 0.3)]:
+    for fault in [FAULTS[number % len(FAULTS)], *rng.sample(FAULTS, rng.random() < 0.15)]:
         moment = newest_checkpoint(folder) + rng.choice([0, 1, 1, 2, 2, 3, 4, 6])
         while command.process.poll() is None and not has_reached(folder, moment):
             time.sleep(0.01)

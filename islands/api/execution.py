@@ -134,7 +134,7 @@ def _add_pictures(
 
 def _nothing_found(failures: list[Plain]) -> str:
     if not failures:
-        return "The time ran out before the first generation was evaluated."
+        return "The time ran out before any evaluation had finished."
     first = failures[0]
     return (
         "Every evaluation of the first generation failed. The first was at "

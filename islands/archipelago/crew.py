@@ -22,6 +22,9 @@ class Evaluator(Protocol):
     def state(self) -> Plain:
         """The finished evaluations that no island has received yet, and any cache."""
 
+    def conclude(self) -> None:
+        """The run is ending: give the islands what has been evaluated of their requests."""
+
 
 class Crew(Protocol):
     @property
@@ -79,6 +82,9 @@ class InlineEvaluator:
     def state(self) -> Plain:
         return {}
 
+    def conclude(self) -> None:
+        pass
+
 
 class LocalCrew:
     """Some of a run's islands, or all of them, in this process."""
@@ -127,4 +133,5 @@ class LocalCrew:
         return [island.state() for island in self._islands]
 
     def close(self) -> list[Closing]:
+        self._evaluator.conclude()
         return [island.close() for island in self._islands]

@@ -75,7 +75,7 @@ class Conductor:
     def _perform(self, stage: Stage) -> Outcome | None:
         """Run on a stage to the end, or return None with the state in hand to move on."""
         recorder, length = self._recorder, FIRST_SLICE_SECONDS
-        moves = False
+        moves = is_due = False
         while True:
             seconds = self._seconds()
             interrupted = self._surroundings.interrupted.is_set()
@@ -83,11 +83,11 @@ class Conductor:
             halts = interrupted or out_of_time or moves
             if moves and not interrupted:
                 stage.before_move()
-            is_due = seconds >= self._next_checkpoint
+            is_due = seconds >= self._next_checkpoint and not is_due  # work between two saves
             if self._time_limit > seconds:
                 length = min(length, self._time_limit - seconds)
             wants_state = halts or is_due or seconds + length >= self._time_limit
-            progress = stage.engine.advance(0 if halts else length, wants_state)
+            progress = stage.engine.advance(0 if halts or is_due else length, wants_state)
             seconds, length = self._seconds(), min(4 * length, SLICE_SECONDS)
             recorder.add(progress.records)
             self._surroundings.watcher.progress(progress, seconds)

@@ -90,6 +90,12 @@ class Pool:
             self._collect(1)
             self._hand_over()
 
+    def conclude(self) -> None:
+        for request in self._open.values():
+            if done := int(np.argmax(np.isnan(request.scores[:, 0]))):
+                notes = {row: note for row, note in request.notes.items() if row < done}
+                request.island.receive(request.scores[:done], notes)
+
     def activity(self) -> Activity:
         now, (retries, self._retries) = time.monotonic(), (self._retries, 0)
         longest = max((now - task.started for task in self._running.values()), default=0)

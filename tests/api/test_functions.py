@@ -233,3 +233,15 @@ def test_a_cheap_function_is_called_exactly_as_often_as_the_budget_says(tmp_path
     config = UNTRACKED | {"runtime": runtime, "population": 500}
     islands.minimize(logged, SQUARE, evaluations=20_001, config=config)
     assert (tmp_path / "calls").stat().st_size == 20_001
+
+
+def test_a_time_limit_inside_a_costly_generation_keeps_what_was_evaluated():
+    values = []
+
+    def slow(x):
+        time.sleep(0.02)
+        values.append(x[0])
+        return x[0]
+
+    result = islands.minimize(slow, SQUARE, seconds=0.2, config=QUICK | {"population": 1000})
+    assert (result.evaluations, result.best_value) == (len(values), min(values))
