@@ -37,7 +37,8 @@ class Parameter(NamedTuple):
         return str in self.alternatives
 
     def takes_as_text(self, typed: str) -> bool:
-        if typed.startswith("[") and list in map(typing.get_origin, self.alternatives):
+        origins: list[Any] = [typing.get_origin(kind) for kind in self.alternatives]
+        if typed.startswith("[") and list in origins:
             return False
         return any(kind in (str, Name, Path) for kind in self.alternatives)
 
