@@ -41,6 +41,7 @@ class Delivery:
         self._offset = 0
         self._sent: dict[tuple[int, str], int] = {}
         self._ids: dict[int, str] = {}
+        self._held: dict[int, Plain] = {}
         self._is_open = False
         self._params_due: set[int] = set()
         if folder.read("receipt"):
@@ -67,7 +68,12 @@ class Delivery:
                 figures, tags = _summary(status, owner)
                 tags |= self._changed_limits(status) if owner == WHOLE_RUN else {}
                 step = (result or {}).get("generations", 0)
-                points += [Point(k, v, status["time"], step) for k, v in figures.items()]
+                held = self._held.get(owner, {})  # a resumed sweep may conclude a second time
+                points += [
+                    Point(k, v, status["time"], step)
+                    for k, v in figures.items()
+                    if v != held.get(k)
+                ]
             self._log(owner, points, tags)
         if not has_ended:
             return False
@@ -84,6 +90,7 @@ class Delivery:
         for run in search_all(self._client, [self._experiment_id], query):
             owner = int(run.data.tags.get(layout.ISLAND, WHOLE_RUN))
             self._ids[owner] = run.info.run_id
+            self._held[owner] = run.data.metrics
             if layout.ERROR in run.data.tags:
                 self._client.delete_tag(run.info.run_id, layout.ERROR)
             for name in run.data.metrics.keys() & ISLAND_CURVES:

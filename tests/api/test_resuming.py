@@ -197,3 +197,9 @@ def test_a_sample_of_each_format_version_is_delivered_and_resumes(sample):
     history = islands.load("last").history
     resumed = islands.resume("last", {"stop.evaluations": 20_000})
     assert resumed.stop_reason == "target" and resumed.history.iloc[:40].equals(history.iloc[:40])
+
+
+def test_resuming_a_finished_sweep_doubles_no_point():
+    sweep = islands.sweep(LOCAL | {"islands": 1}, {"mutation.radius": [1, 3]}, seeds=1)
+    assert islands.resume(sweep.id) == sweep
+    assert len(mlflow_client().get_metric_history(sweep.id, "leader.median")) == 1
