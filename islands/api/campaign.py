@@ -47,6 +47,11 @@ def jobs_of(composer: Composer, entries: Sequence[Entry], seeds: Sequence[int]) 
     return [Job(e.point, composer.reseed(e.config, seed)) for seed in seeds for e in entries]
 
 
+def run_folder(sweep: Folder, point: Plain, seed: int) -> Folder:
+    identity = json.dumps([sweep.key, point, seed])
+    return sweep.sibling(hashlib.sha256(identity.encode()).hexdigest()[:32])
+
+
 class _Quiet(Watcher):
     """A single run's progress is not shown, but its notices are."""
 
@@ -182,8 +187,7 @@ class Campaign:
 
     def _run(self, job: Job, runtime: Runtime, surroundings: Surroundings, share: int) -> Trial:
         config, seed = job.config, job.config.model.seed
-        identity = json.dumps([self.folder.key, job.point, seed])
-        folder = self.folder.sibling(hashlib.sha256(identity.encode()).hexdigest()[:32])
+        folder = run_folder(self.folder, job.point, seed)
         self._folders.append(folder)
         description = describe(config, f"{label(job.point, short=True)} seed={seed}")
         description |= {"sweep": self.folder.key, "tags": {layout.SETTING: label(job.point)}}

@@ -76,7 +76,7 @@ def resumed_config(folder: Folder, overrides: Overrides, code: Overrides) -> Run
         before = composer.compose(stored)
     _require_same_inputs(description, [before])
     after = composer.compose(_adjusted(stored, overrides, folder, recipe["given"]))
-    _require_no_sooner(before.model, after.model, folder)
+    _require_no_sooner(before.model, after.model, [folder])
     given = {*recipe["given"], *overrides}
     return dataclasses.replace(after, given=tuple(sorted(given)))
 
@@ -84,6 +84,7 @@ def resumed_config(folder: Folder, overrides: Overrides, code: Overrides) -> Run
 def resume_sweep(
     folder: Folder, overrides: Overrides, code: Overrides, watcher: Watcher
 ) -> "Sweep":
+    from islands.api.campaign import run_folder
     from islands.api.sweeps import planned, run_sweep
 
     description, overrides = folder.read("description"), dict(overrides)
@@ -106,7 +107,8 @@ def resume_sweep(
         before = planned(request, composer)
     _require_same_inputs(description, [entry.config for entry in before])
     for old, new in zip(before, planned(extended, composer), strict=True):
-        _require_no_sooner(old.config.model, new.config.model, None)
+        runs = [run_folder(folder, old.point, s) for s in request.seeds(old.config.model.seed)]
+        _require_no_sooner(old.config.model, new.config.model, runs)
     if request.kind == "tune":
         from islands.api.tuning import run_tuning
 
@@ -186,7 +188,7 @@ def _require_same_inputs(description: Plain, configs: Sequence[RunConfig]) -> No
             raise BadInput(f"This cannot be resumed, because {name} has changed since it started.")
 
 
-def _require_no_sooner(before: Model, after: Model, folder: Folder | None) -> None:
+def _require_no_sooner(before: Model, after: Model, runs: Sequence[Folder]) -> None:
     sign = before.problem.sign
 
     def limits(model: Model) -> dict[str, float]:
@@ -198,9 +200,8 @@ def _require_no_sooner(before: Model, after: Model, folder: Folder | None) -> No
         }
 
     old, new = limits(before), limits(after)
-    if old["the budget"] == math.inf and folder is not None:
-        state = newest_sound_checkpoint(folder).get("state", {"islands": []})
-        old["the budget"] = sum(island["evaluations"] for island in state["islands"])
+    if old["the budget"] == math.inf and new["the budget"] < math.inf:
+        old["the budget"] = max(map(_evaluations_saved, runs))
     if before.stop.seconds and after.stop.seconds:
         old["stop.seconds"], new["stop.seconds"] = before.stop.seconds, after.stop.seconds
     for name in old:
@@ -209,3 +210,8 @@ def _require_no_sooner(before: Model, after: Model, folder: Folder | None) -> No
                 f"A resume can only go further, and {name} would now stop the run sooner. "
                 "`islands compare --budget` looks at a smaller budget."
             )
+
+
+def _evaluations_saved(run: Folder) -> int:
+    state = newest_sound_checkpoint(run).get("state", {"islands": []})
+    return sum(island["evaluations"] for island in state["islands"])

@@ -116,7 +116,9 @@ class Conductor:
         # Gathering the state costs about as much again. Waiting for the disk is not counted.
         least_gap = 2 * (time.thread_time() - started) / MOST_CHECKPOINT_SHARE
         self._losses_in_a_row = 0
-        self._next_checkpoint = self._seconds() + max(self._every, least_gap * (least_gap > 1))
+        is_large = least_gap > 1
+        gap = max(self._every, least_gap) if is_large else self._every
+        self._next_checkpoint = self._seconds() + gap
 
     def _go_back(self, loss: WorkerLost) -> None:
         if self._surroundings.interrupted.is_set():

@@ -203,3 +203,10 @@ def test_resuming_a_finished_sweep_doubles_no_point():
     sweep = islands.sweep(LOCAL | {"islands": 1}, {"mutation.radius": [1, 3]}, seeds=1)
     assert islands.resume(sweep.id) == sweep
     assert len(mlflow_client().get_metric_history(sweep.id, "leader.median")) == 1
+
+
+def test_a_sweep_without_a_budget_cannot_be_given_less_than_its_runs_used():
+    config = LOCAL | {"islands": 1, "stop.generations": None, "stop.stagnation": 20}
+    sweep = islands.sweep(config, {"mutation.radius": [1, 3]}, seeds=1)
+    with pytest.raises(islands.BadInput, match="would now stop the run sooner"):
+        islands.resume(sweep.id, {"stop.evaluations": int(sweep.runs.evaluations.max()) - 1})
