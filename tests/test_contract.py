@@ -107,9 +107,10 @@ def test_evaluates_exactly_its_budget_and_only_genomes_of_the_space(config, seed
 
 @each_part
 def test_goes_on_exactly_from_plain_state_in_the_middle_of_a_generation(config):
-    cut = Archipelago.in_one_process(model_of(config | {"stop.evaluations": 131})).advance().state
+    model, shorter = model_of(config), model_of(config | {"stop.evaluations": 131})
+    vars(shorter)["horizon"] = model.horizon
+    cut = Archipelago.in_one_process(shorter).advance().state
     state = frames.read(io.BytesIO(frames.encode(cut)))
-    model = model_of(config)
     assert ending_of(model, state).fingerprint == ending_of(model).fingerprint
 
 
@@ -119,7 +120,9 @@ def test_a_failed_evaluation_is_never_the_best_and_never_migrates(config):
         sums = genomes.sum(axis=1).astype(float)
         return np.where(np.sin(sums * 7) > 0, np.nan, sums)
 
-    model, seen = watched(config | {"migration": "random", "migration.size": 12}, half_fail)
+    model, seen = watched(
+        config | {"topology": "ring", "migration": "random", "migration.size": 12}, half_fail
+    )
     archipelago = Archipelago.in_one_process(model)
     migrations = archipelago.advance().records["migrations"]
     ending, values = archipelago.close(), half_fail(np.concatenate(seen))
@@ -132,7 +135,7 @@ def test_a_failed_evaluation_is_never_the_best_and_never_migrates(config):
 @each_part
 def test_does_better_than_its_first_population(config):
     history = quick(config | {"stop.generations": 60}).history
-    first, last = (history[history.generation == g].best_value for g in (0, 60))
+    first, last = history[history.generation == 0].best_value, history.best_value
     assert last.max() > first.max() if config["problem"] == "onemax" else last.min() < first.min()
 
 

@@ -3,7 +3,7 @@ target: ???
 space: ???
 suggests:
   population: 20
-  algorithm: de
+  algorithm: auto
   crossover: sbx
   stop.generations: null
   stop.evaluations: 10000

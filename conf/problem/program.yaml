@@ -3,6 +3,6 @@ command: ???
 space: ???
 suggests:
   population: 10
-  algorithm: de
+  algorithm: auto
   crossover: sbx
   stop.generations: null  # only the user knows what an evaluation costs

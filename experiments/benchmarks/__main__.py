@@ -10,7 +10,7 @@ import tempfile
 
 import islands
 
-NAMES = ["de", "sweep", "objectives", "recovery", "coordination"]
+NAMES = ["de", "cmaes", "bbob", "mixed", "sweep", "objectives", "recovery", "coordination"]
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or NAMES:

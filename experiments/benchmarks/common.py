@@ -1,7 +1,9 @@
 import json
+import multiprocessing
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 
 
 def timed(function, *arguments, **options):
@@ -27,3 +29,12 @@ def header(*columns):
 
 def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+QUICK = {"runtime": "local", "tracking": "none"}
+
+
+def in_parallel(function, cases):
+    """For figures that count evaluations, not seconds."""
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        return list(pool.map(function, *zip(*cases, strict=True)))

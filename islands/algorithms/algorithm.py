@@ -2,6 +2,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any
 
+from islands.algorithms.steering import Steering
 from islands.core.types import Genomes, Plain, Scores, Stream
 from islands.operators.operator import Part
 
@@ -16,17 +17,46 @@ class Population:
     """Whatever else the algorithm carries from one generation to the next."""
 
 
-class Algorithm(Part, ABC):
-    """The island evaluates a random first population, and then alternates `ask` and `tell`."""
+class Method(Part, ABC):
+    """What `algorithm=` names: one algorithm for all islands, or a choice of one for each."""
 
     def batch_size(self, population: int) -> int:
-        """The evaluations that a generation takes."""
+        """The evaluations that count as a generation. `ask` may give any number of genomes."""
         return population
+
+    def steering(self, space: Any) -> Steering | None:
+        """How the islands' work or settings change between epochs. By default they do not."""
+        return None
+
+    @abstractmethod
+    def on_island(self, index: int, space: Any, population: int) -> "Algorithm": ...
+
+
+class Algorithm(Method, ABC):
+    """The island evaluates a random first population, and then alternates `ask` and `tell`."""
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__
+
+    def on_island(self, index: int, space: Any, population: int) -> "Algorithm":
+        return self
+
+    def begin(self, population: Population, space: Any, stream: Stream, horizon: int) -> None:
+        """Set up the memory. `horizon` is the evaluations that the island may expect."""
 
     @abstractmethod
     def ask(self, population: Population, space: Any, stream: Stream) -> Genomes:
-        """The genomes to evaluate next, in a new array."""
+        """The genomes to evaluate next, at least one, in a new array."""
 
     @abstractmethod
     def tell(self, population: Population, genomes: Genomes, scores: Scores) -> None:
         """Update the population from the scores of what was asked."""
+
+    def gauges(self, population: Population) -> dict[str, float]:
+        """The settings that adapt, as they are now. They are recorded after every epoch."""
+        return {}
+
+    def promise(self, population: Population) -> float:
+        """How much of a shared budget the search deserves now, relative to other islands."""
+        return 1.0

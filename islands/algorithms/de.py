@@ -29,15 +29,23 @@ class DifferentialEvolution(Algorithm):
         return _trials(population.genomes, self.F, self.CR, space.low, space.high, stream)
 
     def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
-        _keep_better(population.genomes, population.scores, genomes, scores)
+        keep_better(population.genomes, population.scores, genomes, scores)
 
 
 @helper
-def _another(stream: Stream, count: int, not_a: int, not_b: int, not_c: int) -> int:
+def another(stream: Stream, count: int, not_a: int, not_b: int, not_c: int) -> int:
     while True:
         row = below(stream, count)
         if (row != not_a) & (row != not_b) & (row != not_c):
             return row
+
+
+@helper
+def pulled_inside(gene: float, parent: float, low: float, high: float) -> float:
+    """Past a bound, go halfway from the parent to it: clamping piles genomes on the edge."""
+    inside = low if gene < low else gene
+    inside = high if inside > high else inside
+    return gene if inside == gene else 0.5 * (parent + inside)
 
 
 @kernel
@@ -51,22 +59,19 @@ def _trials(
     for i in range(count):
         tosses[i, below(stream, length)] = 0  # at least one gene comes from the mutant
     for i in range(count):
-        base = _another(stream, count, i, i, i)
-        plus = _another(stream, count, i, base, base)
-        minus = _another(stream, count, i, base, plus)
+        base = another(stream, count, i, i, i)
+        plus = another(stream, count, i, base, base)
+        minus = another(stream, count, i, base, plus)
         for j in range(length):
-            own, lowest, highest = genomes[i, j], low[j], high[j]
+            own = genomes[i, j]
             gene = genomes[base, j] + weight * (genomes[plus, j] - genomes[minus, j])
-            # Past a bound, go halfway from the parent to it: clamping piles genomes on the edge.
-            inside = lowest if gene < lowest else gene
-            inside = highest if inside > highest else inside
-            gene = gene if inside == gene else 0.5 * (own + inside)
+            gene = pulled_inside(gene, own, low[j], high[j])
             trials[i, j] = gene if tosses[i, j] < threshold else own
     return trials
 
 
 @kernel
-def _keep_better(genomes: Floats, scores: Scores, trials: Floats, trial_scores: Scores) -> None:
+def keep_better(genomes: Floats, scores: Scores, trials: Floats, trial_scores: Scores) -> None:
     for i in range(len(genomes)):
         if not beats(scores, i, trial_scores, i):
             copy_row(genomes, i, trials, i)

@@ -31,10 +31,15 @@ class Generational(Algorithm):
         return population - self.elitism
 
     def ask(self, population: Population, space: Space, stream: Stream) -> Genomes:
+        return self.breed(population, self.mutation, space, stream)
+
+    def breed(
+        self, population: Population, mutation: Mutation, space: Space, stream: Stream
+    ) -> Genomes:
         count = self.batch_size(len(population.genomes)) * self.crossover.parents
         parents = self.selection.select(population.scores, count, stream)
         offspring = self.crossover.cross(population.genomes, parents, space, stream)
-        self.mutation.mutate(offspring, space, stream)
+        mutation.mutate(offspring, space, stream)
         return offspring
 
     def tell(self, population: Population, genomes: Genomes, scores: Scores) -> None:

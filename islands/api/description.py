@@ -88,7 +88,8 @@ def describe(config: RunConfig, name: str | None = None) -> Plain:
         "name": name or f"{settings['problem']} {settings['algorithm']} seed={settings['seed']}",
         "params": settings,
         "island_params": [
-            {"island": index} | own for index, own in enumerate(config.island_settings)
+            {"island": index, "search": config.model.algorithm_on(index).name} | own
+            for index, own in enumerate(config.island_settings)
         ],
         "recipe": recipe,
         "texts": {

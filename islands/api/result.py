@@ -93,6 +93,11 @@ class Result:
         return self._tables("migrations")
 
     @functools.cached_property
+    def adaptation(self) -> "pd.DataFrame":
+        """A row for each self-adapting setting of each island, after each epoch."""
+        return self._tables("adaptation")
+
+    @functools.cached_property
     def improvements(self) -> "pd.DataFrame":
         """A row for each evaluation that beat all before it."""
         return self._tables("improvements")

@@ -25,10 +25,10 @@ class Island:
         self.orders: deque[Order] = deque()
         self.reports: list[Report] = []
         self._settings = model.islands[index]
-        self._algorithm = self._settings.algorithm
         self._space = model.problem.space
+        self._algorithm = model.algorithm_on(index)
         self._migration = model.migration
-        self._allowed = self._most_generations = 0
+        self._allowed = 0
 
         # Migration draws from its own stream, so that it changes the search only by who arrives.
         self.stream = spawn(model.seed, _ISLAND_STREAMS, index, 0)
@@ -37,12 +37,16 @@ class Island:
         self.epoch_begun = False
         self.generation = -1
         self.evaluations = 0
+        self.horizon = model.horizon
+        self.batch = self._settings.algorithm.batch_size(self._settings.population)
         self.arrivals: Floats | None = None
         first = self._first_genomes()
         self.asked: Genomes | None = first
         self.scored: Scores | None = None
-        """The scores so far of a generation that an allowance cut short, and their notes."""
+        """The scores so far of a request that an allowance cut short, and their notes."""
         self.notes: list[tuple[int, str]] = []
+        self.logged = 0
+        """How many of those were logged at the end of an epoch."""
         self.population = Population(first[:0], np.empty((0, 2)))
         self.logbook = Logbook(first[:1].copy())
         if state is not None:
@@ -63,7 +67,7 @@ class Island:
 
     def request(self) -> Genomes | None:
         """The genomes to evaluate next, or None until there are new orders."""
-        if not self._has_room() and not self._follow_orders():
+        if self.evaluations >= self._allowed and not self._follow_orders():
             return None
         if self.asked is None:
             self.asked = self._algorithm.ask(self.population, self._space, self.stream)
@@ -84,10 +88,13 @@ class Island:
             return
         self.asked = None
         if self.generation < 0:
-            self.population = Population(genomes, scores)
+            self.population = Population(genomes.copy(), scores.copy())
+            self._record(genomes, scores, notes)
+            self._algorithm.begin(self.population, self._space, self.stream, self.horizon)
         else:
             self._algorithm.tell(self.population, genomes, scores)
-        self._record(genomes, scores, notes)
+            self._record(genomes, scores, notes)
+        self.logged = 0
 
     def standing(self) -> Standing:
         log = self.logbook
@@ -96,11 +103,11 @@ class Island:
 
     def close(self) -> Closing:
         """End the island's life. A generation that was cut short counts as far as it got."""
-        if self.asked is not None and self.scored is not None:
-            genomes = self.asked[: len(self.scored)]
-            if self.generation < 0:
-                self.population = Population(genomes, self.scored)
-            self._record(genomes, self.scored, dict(self.notes))
+        if self.generation < 0 and self.asked is not None and self.scored is not None:
+            self.population = Population(self.asked[: len(self.scored)], self.scored)
+        self._record_unfinished_request()
+        if self.logbook.end_row(self.generation + 1, self.evaluations, self.population):
+            self.generation += 1
         report = self._report(None)
         digest = hashlib.sha256(self.logbook.checksum.to_bytes(4))
         digest.update(self.population.genomes.tobytes() + self.population.scores.tobytes())
@@ -113,48 +120,65 @@ class Island:
             genomes[: len(self._settings.initial)] = self._settings.initial
         return genomes
 
-    def _has_room(self) -> bool:
-        return self.evaluations < self._allowed and self.generation < self._most_generations
-
     def _follow_orders(self) -> bool:
         """Report the epochs that are complete. True if there is one to work on."""
         while self.orders:
             order = self.orders[0]
             if order.epoch == self.epoch and self.evaluations < order.until:
-                self._allowed = min(order.until, order.most_evaluations)
-                self._most_generations = order.most_generations
-                if self._has_room() and not self.epoch_begun:
-                    self._begin_epoch(order.migrants)
-                return self._has_room()
+                self._allowed = order.allowed
+                has_room = self.evaluations < order.allowed
+                if has_room and not self.epoch_begun:
+                    self._begin_epoch(order)
+                return has_room
             # An earlier epoch's order is a repeat after a restore.
             if self.orders.popleft().epoch == self.epoch:
                 self._end_epoch()
         return False
 
-    def _begin_epoch(self, migrants: Migrants | None) -> None:
-        self.epoch_begun = True
-        if migrants is not None:
-            population = self.population
-            self.arrivals = self._migration.admit(population, migrants, self.migration_stream)
+    def _begin_epoch(self, order: Order) -> None:
+        self.epoch_begun, self.batch, population = True, order.batch, self.population
+        if self.epoch > 0:  # it may have rested
+            self.generation = (self.epoch - 1) * self._migration.every
+        if order.settings is not None:
+            population.memory.update(order.settings)
+        if order.migrants is not None:
+            self.arrivals = self._migration.admit(population, order.migrants, self.migration_stream)
             self.logbook.welcome(self.generation, population.genomes, population.scores)
 
     def _end_epoch(self) -> None:
-        emigrants = None
+        self._record_unfinished_request()
+        emigrants, population, log = None, self.population, self.logbook
         if self.epoch > 0 and self._migration.size > 0:
-            stream = self.migration_stream
-            emigrants = self._migration.emigrants(self.population, self.index, stream)
-        self.reports.append(self._report(emigrants))
+            record = Population(log.best_genome, log.best_score)
+            emigrants = self._migration.emigrants(
+                population, record, self.index, self.migration_stream
+            )
+        promise, gauges = self._algorithm.promise(population), self._algorithm.gauges(population)
+        self.reports.append(self._report(emigrants, promise, gauges))
         self.epoch, self.epoch_begun, self.arrivals = self.epoch + 1, False, None
 
-    def _record(self, genomes: Genomes, scores: Scores, notes: Notes) -> None:
-        self.generation += 1
-        log = self.logbook
-        if log.record(self.generation, self.evaluations, genomes, scores, self.population):
-            log.record_failures(self.evaluations - len(scores), genomes, scores, notes, self._space)
-        if notes:
-            log.keep_best_note(self.generation, notes)
+    def _record_unfinished_request(self) -> None:
+        if self.asked is not None and self.scored is not None and self.logged < len(self.scored):
+            self._record(self.asked[: len(self.scored)], self.scored, dict(self.notes))
+            self.logged = len(self.scored)
 
-    def _report(self, emigrants: Migrants | None) -> Report:
+    def _record(self, genomes: Genomes, scores: Scores, notes: Notes) -> None:
+        if logged := self.logged:
+            genomes, scores = genomes[logged:], scores[logged:]
+            notes = {row - logged: note for row, note in notes.items() if row >= logged}
+        log, before = self.logbook, self.evaluations - len(scores)
+        self.generation, failed = log.record(
+            self.generation, before, self.batch, genomes, scores, notes, self.population
+        )
+        if failed:
+            log.record_failures(before, genomes, scores, notes, self._space)
+
+    def _report(
+        self,
+        emigrants: Migrants | None,
+        promise: float = 1.0,
+        gauges: dict[str, float] | None = None,
+    ) -> Report:
         log = self.logbook
         rows, gains = log.turn_page()
         return Report(
@@ -168,4 +192,6 @@ class Island:
             gains,
             self.arrivals,
             emigrants,
+            promise,
+            gauges,
         )

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from islands.archipelago import logbook as log
-from islands.archipelago.messages import Report, Score
+from islands.archipelago.messages import Report
 from islands.archipelago.migration import ADMITTED, SOURCE
 from islands.core.ordering import VALUE
 from islands.core.thinning import is_kept
-from islands.core.types import Floats, Genomes, Indices, Plain
+from islands.core.types import Floats, Genomes, Indices, Plain, Score
 
-Table = dict[str, NDArray[Any]]
+Table = dict[str, Any]
+"""Columns: arrays of numbers, or lists of text."""
 MILESTONE_BITS = 3
 
 
@@ -95,6 +95,7 @@ class Ledger:
             "history": {name: column[order] for name, column in history.items()},
             "improvements": self._improvements(reports, first_rows, history, total - batch),
             "migrations": self._migrations(reports),
+            "adaptation": _adaptation(reports),
         }
         return {name: table for name, table in tables.items() if len(table["generation"])}
 
@@ -134,3 +135,14 @@ class Ledger:
             "value": self.sign * papers[:, VALUE],
             "admitted": papers[:, ADMITTED].astype(bool),
         }
+
+
+def _adaptation(reports: list[Report]) -> Table:
+    readings = [(r, *gauge) for r in reports if r.gauges for gauge in r.gauges.items()]
+    return {
+        "epoch": np.array([report.epoch for report, _, _ in readings]),
+        "generation": np.array([report.generation for report, _, _ in readings]),
+        "island": np.array([report.island for report, _, _ in readings]),
+        "name": [name for _, name, _ in readings],
+        "value": np.array([value for _, _, value in readings], np.float64),
+    }

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from islands.algorithms.algorithm import Population
-from islands.archipelago.messages import Score
 from islands.core.jit import kernel, summing_kernel
-from islands.core.ordering import VALUE, VIOLATION, Failure, beats, copy_row
-from islands.core.types import Floats, Genomes, Indices, Plain, Scores
+from islands.core.ordering import VALUE, VIOLATION, Failure, beats, copy_row, keep_best
+from islands.core.types import Floats, Genomes, Indices, Plain, Score, Scores
 from islands.problems.problem import Notes
 from islands.spaces.space import Space
 
@@ -38,6 +37,8 @@ class Logbook:
     gains: Floats = field(default_factory=lambda: np.zeros((16, 4)))
     row_count: int = 0
     gain_count: int = 0
+    filled: int = 0
+    """The evaluations of the generation that has no row yet."""
 
     @property
     def best(self) -> Score:
@@ -48,33 +49,56 @@ class Logbook:
         self,
         generation: int,
         evaluations: int,
+        batch: int,
         genomes: Genomes,
         scores: Scores,
+        notes: Notes,
         population: Population,
-    ) -> int:
-        """Write a generation's row, and return how many of its evaluations failed."""
-        if self.row_count == len(self.rows):
-            self.rows = np.resize(self.rows, (2 * self.row_count + 16, 7))
-        if self.gain_count + len(scores) > len(self.gains):
-            self.gains = np.resize(self.gains, (2 * (self.gain_count + len(scores)), 4))
-        gain_count, failed = _record(
+    ) -> tuple[int, int]:
+        """Log what follows `generation` and `evaluations`, with a row after each `batch`.
+
+        Returns the last complete generation, and how many of the evaluations failed.
+        """
+        row, count = self.row_count, len(scores)
+        if row + count // batch + 2 > len(self.rows):
+            self.rows = np.resize(self.rows, (2 * (row + count // batch) + 16, 7))
+        if self.gain_count + count > len(self.gains):
+            self.gains = np.resize(self.gains, (2 * (self.gain_count + count), 4))
+        filled = self.filled
+        self.gain_count, best, failed = _record(
             self.rows,
-            self.row_count,
+            row,
             self.gains,
             self.gain_count,
             self.best_genome,
             self.best_score,
             generation,
             evaluations,
+            filled,
+            batch,
             genomes,
             scores,
             population.genomes,
             population.scores,
         )
-        self.row_count += 1
-        if gain_count > self.gain_count:
-            self.gain_count, self.best_generation = gain_count, generation
-        return failed
+        completed, self.filled = divmod(filled + count, batch)
+        self.row_count += completed
+        if best >= 0:
+            self.best_generation = generation + 1 + (filled + best) // batch
+            if notes:
+                self.best_note = (*self.best, notes[best]) if best in notes else None
+        return generation + completed, failed
+
+    def end_row(self, generation: int, evaluations: int, population: Population) -> bool:
+        """Write the row of a generation that the run's end has cut short, if there is one."""
+        if not self.filled:
+            return False
+        self.rows = np.resize(self.rows, (self.row_count + 1, 7))
+        row = self.rows[self.row_count]
+        row[[GENERATION, EVALUATIONS, BATCH]] = generation, evaluations, self.filled
+        _describe(row, self.best_score, population.genomes, population.scores)
+        self.row_count, self.filled = self.row_count + 1, 0
+        return True
 
     def record_failures(
         self, first_index: int, genomes: Genomes, scores: Scores, notes: Notes, space: Space
@@ -92,14 +116,9 @@ class Logbook:
                     }
                 )
 
-    def keep_best_note(self, generation: int, notes: Notes) -> None:
-        if self.gain_count and self.best_generation == generation:
-            note = notes.get(int(self.gains[self.gain_count - 1, GAIN_PLACE]))
-            self.best_note = None if note is None else (*self.best, note)
-
     def welcome(self, generation: int, genomes: Genomes, scores: Scores) -> None:
         """Let admitted migrants become the island's best."""
-        if _take_best(self.best_genome, self.best_score, genomes, scores):
+        if keep_best(self.best_genome, self.best_score, genomes, scores):
             self.best_generation = generation
 
     def turn_page(self) -> tuple[Floats, Floats]:
@@ -132,14 +151,16 @@ def _diversity(genomes: Genomes) -> float:
 
 
 @kernel
-def _take_best(best_genome: Genomes, best_score: Scores, genomes: Genomes, scores: Scores) -> bool:
-    improved = False
-    for i in range(len(scores)):
-        if beats(scores, i, best_score, 0):
-            copy_row(best_genome, 0, genomes, i)
-            copy_row(best_score, 0, scores, i)
-            improved = True
-    return improved
+def _describe(row: Floats, best_score: Scores, members: Genomes, member_scores: Scores) -> None:
+    leader = 0
+    for i in range(1, len(member_scores)):
+        if beats(member_scores, i, member_scores, leader):
+            leader = i
+    row[BEST_VIOLATION] = best_score[0, VIOLATION]
+    found, alive = best_score[0, VIOLATION] < math.inf, member_scores[leader, VIOLATION] < math.inf
+    row[BEST_VALUE] = best_score[0, VALUE] if found else math.nan
+    row[GENERATION_BEST] = member_scores[leader, VALUE] if alive else math.nan
+    row[DIVERSITY] = _diversity(members)
 
 
 @kernel
@@ -152,30 +173,28 @@ def _record(
     best_score: Scores,
     generation: int,
     evaluations: int,
+    filled: int,
+    batch: int,
     genomes: Genomes,
     scores: Scores,
     members: Genomes,
     member_scores: Scores,
-) -> tuple[int, int]:
-    failed = 0
+) -> tuple[int, int, int]:
+    failed, best = 0, -1
     for i in range(len(scores)):
         failed += scores[i, VIOLATION] == math.inf
         if beats(scores, i, best_score, 0):
             copy_row(best_genome, 0, genomes, i)
             copy_row(best_score, 0, scores, i)
-            gains[gain, GAIN_ROW], gains[gain, GAIN_PLACE] = row, i
+            gains[gain, GAIN_ROW], gains[gain, GAIN_PLACE] = row, filled
             gains[gain, GAIN_VIOLATION] = scores[i, VIOLATION]
             gains[gain, GAIN_VALUE] = scores[i, VALUE]
-            gain += 1
-    leader = 0
-    for i in range(1, len(member_scores)):
-        if beats(member_scores, i, member_scores, leader):
-            leader = i
-    rows[row, GENERATION], rows[row, EVALUATIONS] = generation, evaluations
-    rows[row, BATCH] = len(scores)
-    rows[row, BEST_VIOLATION] = best_score[0, VIOLATION]
-    found, alive = best_score[0, VIOLATION] < math.inf, member_scores[leader, VIOLATION] < math.inf
-    rows[row, BEST_VALUE] = best_score[0, VALUE] if found else math.nan
-    rows[row, GENERATION_BEST] = member_scores[leader, VALUE] if alive else math.nan
-    rows[row, DIVERSITY] = _diversity(members)
-    return gain, failed
+            gain, best = gain + 1, i
+        filled += 1
+        if filled == batch:
+            generation += 1
+            rows[row, GENERATION], rows[row, EVALUATIONS] = generation, evaluations + i + 1
+            rows[row, BATCH] = batch
+            _describe(rows[row], best_score, members, member_scores)
+            row, filled = row + 1, 0
+    return gain, best, failed

@@ -3,9 +3,7 @@
 from typing import Any, NamedTuple
 
 from islands.archipelago.migration import Migrants
-from islands.core.types import Floats, Genomes, Plain
-
-Score = tuple[float, float]
+from islands.core.types import Floats, Genomes, Plain, Score
 
 
 class Order(NamedTuple):
@@ -13,12 +11,14 @@ class Order(NamedTuple):
 
     island: int
     epoch: int
+    batch: int
+    """The evaluations in each of its generations."""
     until: int
     """The evaluations at which the epoch is complete."""
-    most_evaluations: int
-    most_generations: int
-    """The island's share of the budget, which may leave the epoch unfinished."""
+    allowed: int
+    """Fewer than `until` if the budget leaves the epoch unfinished."""
     migrants: Migrants | None
+    settings: Plain | None
 
 
 class Report(NamedTuple):
@@ -34,6 +34,8 @@ class Report(NamedTuple):
     gains: Floats
     arrivals: Floats | None
     emigrants: Migrants | None
+    promise: float = 1.0
+    gauges: dict[str, float] | None = None
 
     @classmethod
     def restore(cls, fields: list[Any]) -> "Report":

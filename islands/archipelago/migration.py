@@ -27,15 +27,19 @@ class Migration:
     every: Count
     size: CountOrZero
     lag: Annotated[int, Ge(0), Le(1000)]
-    leave: Literal["best", "random"]
+    leave: Literal["best", "random", "record"]
     replace: Literal["worst", "worse", "random"]
 
-    def emigrants(self, population: Population, island: int, stream: Stream) -> Migrants:
-        """Copies of those who leave. Failed genomes never do."""
+    def emigrants(
+        self, population: Population, record: Population, island: int, stream: Stream
+    ) -> Migrants:
+        """Copies of those who leave. Failed genomes never do. `record` is the best so far."""
+        genomes, scores = population.genomes, population.scores
+        if self.leave == "record":
+            genomes = np.concatenate([record.genomes, genomes])
+            scores = np.concatenate([record.scores, scores])
         at_random = self.leave == "random"
-        return Migrants(
-            *_emigrants(population.genomes, population.scores, self.size, at_random, island, stream)
-        )
+        return Migrants(*_emigrants(genomes, scores, self.size, at_random, island, stream))
 
     def admit(self, population: Population, migrants: Migrants, stream: Stream) -> Scores:
         """Put migrants in the population, best first, and return their stamped papers."""

@@ -1,17 +1,20 @@
 """Everything that fixes a run's result."""
 
+import functools
 from dataclasses import dataclass
 from typing import Annotated
 
 from annotated_types import Ge, Le
 
-from islands.algorithms.algorithm import Algorithm
+from islands.algorithms.algorithm import Algorithm, Method
+from islands.algorithms.steering import Steering
 from islands.archipelago.migration import Migration
 from islands.archipelago.topology import Topology
 from islands.core.types import Genomes, Positive
 from islands.problems.problem import Problem
 
 UNLIMITED = 10**15
+OPEN_HORIZON_PER_GENE = 10_000
 Budget = Annotated[int, Ge(1), Le(UNLIMITED)]
 
 
@@ -28,7 +31,7 @@ class Stop:
 
 @dataclass(frozen=True)
 class IslandModel:
-    algorithm: Algorithm
+    algorithm: Method
     population: int
     initial: Genomes | None = None
     """Known genomes, which take the first rows of the first population."""
@@ -42,6 +45,11 @@ class Model:
     topology: Topology
     migration: Migration
     stop: Stop
+    steering: Steering | None = None
+
+    def algorithm_on(self, index: int) -> Algorithm:
+        island = self.islands[index]
+        return island.algorithm.on_island(index, self.problem.space, island.population)
 
     def budget(self) -> int | None:
         """The evaluations that the limits on them and on generations allow."""
@@ -50,3 +58,9 @@ class Model:
             sizes = [(i.population, i.algorithm.batch_size(i.population)) for i in self.islands]
             limits.append(sum(first + generations * batch for first, batch in sizes))
         return min(filter(None, limits), default=None)
+
+    @functools.cached_property
+    def horizon(self) -> int:
+        """The evaluations that an island's schedules plan for."""
+        budget = self.budget() or OPEN_HORIZON_PER_GENE * self.problem.space.length
+        return max(budget // len(self.islands), 1)

@@ -8,13 +8,14 @@ reports arrive cannot change the result.
 import math
 from typing import NamedTuple
 
-import numpy as np
-
+from islands.algorithms.steering import News
 from islands.archipelago.ledger import Ledger, meets
-from islands.archipelago.messages import Order, Report, Score
+from islands.archipelago.logbook import BATCH
+from islands.archipelago.messages import Order, Report
 from islands.archipelago.migration import Migrants
-from islands.archipelago.model import UNLIMITED, Model
-from islands.core.types import Plain
+from islands.archipelago.model import Model
+from islands.archipelago.schedule import Schedule
+from islands.core.types import Plain, Score
 
 
 class _Due(NamedTuple):
@@ -23,15 +24,14 @@ class _Due(NamedTuple):
     best: Score
     stalled_generations: int
     emigrants: list[Migrants | None]
+    news: list[News]
 
 
 class Planner:
     def __init__(self, model: Model, ledger: Ledger, state: Plain | None = None) -> None:
         self._model = model
         self._ledger = ledger
-        self._first = [island.population for island in model.islands]
-        self._batch = [island.algorithm.batch_size(island.population) for island in model.islands]
-        self._shares = budget_shares(model.stop.evaluations, self._first, self._batch)
+        self._schedule = Schedule(model, state and state.get("schedule"))
         self._sources = model.topology.sources(len(model.islands), model.seed, 0)
         self._complete = 0
         self._waiting: dict[int, list[Report]] = {}
@@ -40,24 +40,36 @@ class Planner:
             self._complete = state["complete"]
             for report in map(Report.restore, state["waiting"]):
                 self._waiting.setdefault(report.epoch, []).append(report)
-            for epoch, (best, stalled, emigrants) in state["due"]:
+            for epoch, (best, stalled, emigrants, *news) in state["due"]:
                 restored = [group and Migrants(*group) for group in emigrants]
-                self._due[epoch] = _Due((best[0], best[1]), stalled, restored)
+                self._due[epoch] = _Due(
+                    (best[0], best[1]),
+                    stalled,
+                    restored,
+                    [News((own[0][0], own[0][1]), *own[1:]) for part in news for own in part],
+                )
         self._ordered = self._complete
 
     def state(self) -> Plain:
         waiting = [report for reports in self._waiting.values() for report in reports]
-        return {"complete": self._complete, "waiting": waiting, "due": list(self._due.items())}
+        return {
+            "complete": self._complete,
+            "waiting": waiting,
+            "due": list(self._due.items()),
+            "schedule": self._schedule.state(),
+        }
 
     def take(self, reports: list[Report]) -> None:
         for report in reports:
             self._waiting.setdefault(report.epoch, []).append(report)
-        while len(self._waiting.get(self._complete, ())) == len(self._first):
+        while len(self._waiting.get(self._complete, ())) == len(self._sources):
             complete = sorted(self._waiting.pop(self._complete))
             self._ledger.enter(complete)
-            stalled = min(r.generation for r in complete) - self._ledger.best_generation
+            stalled = max(r.generation for r in complete) - self._ledger.best_generation
             emigrants = [report.emigrants for report in complete]
-            self._due[self._complete] = _Due(self._ledger.best, stalled, emigrants)
+            news = list(map(_news, complete)) if self._model.steering else []
+            self._due[self._complete] = _Due(self._ledger.best, stalled, emigrants, news)
+            self._schedule.forget(self._complete)
             self._due.pop(self._complete - 1 - self._model.migration.lag, None)
             self._complete += 1
 
@@ -95,39 +107,19 @@ class Planner:
     def _orders(self, epoch: int) -> list[Order]:
         model, due = self._model, self._basis(epoch)
         if model.topology.changes:
-            self._sources = model.topology.sources(len(self._first), model.seed, epoch)
-        generations = UNLIMITED if model.stop.generations is None else model.stop.generations
+            self._sources = model.topology.sources(len(self._sources), model.seed, epoch)
+        arrivals: list[Migrants | None] = [None] * len(self._sources)
+        if due is not None:
+            arrivals = model.topology.deliver(due.emigrants, self._sources)
+        terms = self._schedule.terms(epoch, due.news if due else [])
         return [
-            Order(
-                island,
-                epoch,
-                self._first[island] + epoch * model.migration.every * self._batch[island],
-                self._shares[island],
-                generations,
-                due and _together([due.emigrants[source] for source in sources]),
+            Order(island, epoch, batch, until, allowed, migrants, settings)
+            for island, ((batch, until, allowed, settings), migrants) in enumerate(
+                zip(terms, arrivals, strict=True)
             )
-            for island, sources in enumerate(self._sources)
         ]
 
 
-def _together(groups: list[Migrants | None]) -> Migrants | None:
-    if len(groups) == 1:
-        return groups[0]
-    present = [group for group in groups if group is not None]
-    return Migrants(*map(np.concatenate, zip(*present, strict=True))) if present else None
-
-
-def budget_shares(budget: int | None, first: list[int], batch: list[int]) -> list[int]:
-    """Each island's part of the first `budget` evaluations, taken by generation, then island."""
-    if budget is None:
-        return [UNLIMITED] * len(first)
-    if budget < sum(first):
-        shares, left, last_generation = [0] * len(first), budget, first
-    else:
-        generations, left = divmod(budget - sum(first), sum(batch))
-        shares = [size + generations * step for size, step in zip(first, batch, strict=True)]
-        last_generation = batch
-    for island, size in enumerate(last_generation):
-        shares[island] += min(size, left)
-        left -= min(size, left)
-    return shares
+def _news(report: Report) -> News:
+    evaluations = int(report.rows[:, BATCH].sum())
+    return News(report.best, evaluations, report.promise, report.gauges or {})

@@ -7,6 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
+from islands.archipelago.migration import Migrants
 from islands.core.streams import distinct, spawn
 from islands.core.types import Count, CountOrZero, Stream
 from islands.errors import BadInput
@@ -19,6 +22,12 @@ MOST_FULLY_CONNECTED = 1024
 class Topology(ABC):
     changes: ClassVar[bool] = False
     """Whether the edges are drawn anew for every migration."""
+
+    def deliver(
+        self, emigrants: list[Migrants | None], sources: list[list[int]]
+    ) -> list[Migrants | None]:
+        """Those who arrive on each island."""
+        return [_together([emigrants[source] for source in own]) for own in sources]
 
     @abstractmethod
     def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
@@ -79,6 +88,18 @@ class Full(Topology):
 
 
 @dataclass(frozen=True)
+class Broadcast(Isolated):
+    """The island with the best emigrant sends to every other."""
+
+    def deliver(
+        self, emigrants: list[Migrants | None], sources: list[list[int]]
+    ) -> list[Migrants | None]:
+        groups = [group for group in emigrants if group is not None and len(group.papers)]
+        leading = min(groups, key=lambda group: min(group.papers.tolist()), default=None)
+        return [None if group is leading else leading for group in emigrants]
+
+
+@dataclass(frozen=True)
 class Random(Topology):
     """Each island sends to `degree` others, drawn anew for every migration."""
 
@@ -103,3 +124,10 @@ class Custom(Topology):
                     f"different islands, and islands={islands} are numbered 0 to {islands - 1}."
                 )
         return self.edges
+
+
+def _together(groups: list[Migrants | None]) -> Migrants | None:
+    if len(groups) == 1:
+        return groups[0]
+    present = [group for group in groups if group is not None]
+    return Migrants(*map(np.concatenate, zip(*present, strict=True))) if present else None

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import yaml
 
-from islands.algorithms.algorithm import Algorithm
+from islands.algorithms.algorithm import Method
+from islands.algorithms.steering import Steering
 from islands.archipelago.model import IslandModel, Model, Stop
 from islands.archipelago.topology import Topology
 from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue
@@ -27,7 +28,7 @@ PER_ISLAND = ("population", "initial", "algorithm", *OPERATOR_GROUPS)
 MOST_GENES = 500_000_000
 _BASES = {
     "problem": Problem,
-    "algorithm": Algorithm,
+    "algorithm": Method,
     "selection": Selection,
     "crossover": Crossover,
     "mutation": Mutation,
@@ -172,7 +173,8 @@ class Composer:
                 "Nothing would stop this run. Give stop.evaluations, stop.generations, "
                 "stop.seconds, stop.target or stop.stagnation."
             )
-        return Model(base.values["seed"], problem, islands, topology, migration, stop)
+        steering = _steering(islands, problem)
+        return Model(base.values["seed"], problem, islands, topology, migration, stop, steering)
 
 
 def split_by_island(overrides: Overrides) -> tuple[Overrides, dict[int, Overrides]]:
@@ -227,3 +229,12 @@ def _island(resolved: Resolved, problem: Problem) -> IslandModel:
     except BadInput as error:
         raise BadInput(f"initial: {error}") from None
     return IslandModel(algorithm, population, initial)
+
+
+def _steering(islands: tuple[IslandModel, ...], problem: Problem) -> Steering | None:
+    steered = [own for island in islands if (own := island.algorithm.steering(problem.space))]
+    if len(set(map(type, steered))) > 1:
+        raise BadInput("algorithm=auto and algorithm=meta each steer the whole run: choose one.")
+    if steered and len(steered) < steered[0].least_islands:
+        raise BadInput("Meta-evolution is a contest between islands, so it needs two or more.")
+    return steered[0] if steered else None

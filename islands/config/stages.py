@@ -101,7 +101,8 @@ def outline(overrides: Overrides, catalogue: Catalogue) -> Outline:
         choices["algorithm"] = "generational"
         uses = catalogue.compose(choices)["algorithm"]["uses"]
         notices.append(f"Using algorithm=generational, because {operator_keys[0]} is set.")
-    for group, option in uses.items():
+    suggested = catalogue.compose(choices)["algorithm"].get("suggests", {}) | suggested
+    for group, option in ({g: choices[g] for g in ("topology", "migration")} | uses).items():
         choices[group] = given.get(group, suggested.get(group, option))
 
     tree = catalogue.compose(choices)
@@ -127,7 +128,7 @@ def outline(overrides: Overrides, catalogue: Catalogue) -> Outline:
         if key in GROUPS or (group in GROUPS and choices.get(group) != suggested.get(group)):
             continue
         if key not in keys:
-            raise BadInput(f"problem={choices['problem']} suggests {key}: {result.why_unused(key)}")
+            raise BadInput(f"A config file suggests {key}: {result.why_unused(key)}")
         defaults[key] = value
     return result
 

@@ -84,3 +84,15 @@ def ranked(scores: Scores, count: int, worst_first: bool) -> Indices:
         row, heap[size] = heap[size], heap[0]
         _sift(heap, size, row, 0, scores, worst_first)
     return heap
+
+
+@kernel
+def keep_best(best_genome: Genomes, best_score: Scores, genomes: Genomes, scores: Scores) -> bool:
+    """Replace a one-row best with any row that beats it. True if one does."""
+    improved = False
+    for i in range(len(scores)):
+        if beats(scores, i, best_score, 0):
+            copy_row(best_genome, 0, genomes, i)
+            copy_row(best_score, 0, scores, i)
+            improved = True
+    return improved

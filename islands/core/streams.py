@@ -76,14 +76,39 @@ def below(stream: Stream, limit: int) -> int:
     return int(uniform(stream) * limit)
 
 
+_LAYERS, _TAIL, _LAYER_AREA = 256, 3.6541528853610088, 0.004928673233974655
+
+
+def _layer_edges() -> NDArray[np.float64]:
+    """The half widths of rectangles of equal area that cover the bell curve, widest first."""
+    edges = [_LAYER_AREA / math.exp(-(_TAIL**2) / 2), _TAIL]
+    while len(edges) < _LAYERS:
+        height = _LAYER_AREA / edges[-1] + math.exp(-(edges[-1] ** 2) / 2)
+        edges.append(math.sqrt(-2 * math.log(height)))
+    return np.array([*edges, 0.0])
+
+
+_EDGES = _layer_edges()
+_HEIGHTS = np.exp(-(_EDGES**2) / 2)
+
+
 @helper
 def normal(stream: Stream) -> float:
-    """A standard normal, by Marsaglia's polar method."""
+    """A standard normal, by Marsaglia and Tsang's ziggurat."""
     while True:
-        x, y = 2.0 * uniform(stream) - 1.0, 2.0 * uniform(stream) - 1.0
-        square = x * x + y * y
-        if 0.0 < square < 1.0:
-            return x * math.sqrt(-2.0 * math.log(square) / square)
+        bits = word(stream)
+        layer = bits & np.uint64(_LAYERS - 1)
+        above = layer + np.uint64(1)
+        x: float = float(np.int64(bits) >> 11) * 2.0**-52 * _EDGES[layer]
+        if abs(x) < _EDGES[above]:
+            return x
+        while layer == 0:
+            beyond = -math.log(1.0 - uniform(stream)) / _TAIL
+            if -2.0 * math.log(1.0 - uniform(stream)) > beyond * beyond:
+                return math.copysign(_TAIL + beyond, x)
+        height = _HEIGHTS[layer] + uniform(stream) * (_HEIGHTS[above] - _HEIGHTS[layer])
+        if height < math.exp(-x * x / 2):
+            return x
 
 
 @kernel

@@ -12,6 +12,8 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Scores = NDArray[np.float64]
 """A row per genome: its constraint violation, then its value to minimise."""
+Score = tuple[float, float]
+"""One such row."""
 Stream = NDArray[np.uint64]
 """The state of a random generator, advanced in place."""
 Plain = dict[str, Any]

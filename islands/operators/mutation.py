@@ -1,6 +1,7 @@
 """Mutations. `rate` is each gene's chance of changing; None means one gene of a genome."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from islands.core.types import (
     Probability,
     Stream,
 )
-from islands.operators.operator import Mutation
+from islands.operators.operator import Dial, Mutation
 from islands.spaces.box import Box
 from islands.spaces.strings import Bits, Strings
 
@@ -29,6 +30,10 @@ class _PerGene(Mutation):
     def gene_rate(self, genomes: Genomes) -> float:
         return 1 / len(genomes[0]) if self.rate is None else self.rate
 
+    def dials(self, space: Any) -> dict[str, Dial]:
+        one_gene = 1 / space.length
+        return {"rate": Dial(self.rate or one_gene, one_gene / 2, 1.0)}
+
 
 @dataclass(frozen=True)
 class Step(_PerGene):
@@ -36,6 +41,10 @@ class Step(_PerGene):
 
     spaces = (Strings,)
     radius: CountOrZero
+
+    def dials(self, space: Strings) -> dict[str, Dial]:
+        widest = max(int(space.high) - int(space.low), 1)
+        return super().dials(space) | {"radius": Dial(self.radius, 1, widest)}
 
     def mutate(self, genomes: Genomes, space: Strings, stream: Stream) -> None:
         rate = self.gene_rate(genomes)
@@ -60,6 +69,11 @@ class Gaussian(_PerGene):
     spaces = (Box,)
     radius: NonNegative | None
     exact: bool
+
+    def dials(self, space: Box) -> dict[str, Dial]:
+        widest = float(space.width.max())
+        radius = self.radius or DEFAULT_RADIUS_SHARE * widest
+        return super().dials(space) | {"radius": Dial(radius, 1e-16 * widest, widest)}
 
     def mutate(self, genomes: Floats, space: Box, stream: Stream) -> None:
         rate, (count, length) = self.gene_rate(genomes), genomes.shape

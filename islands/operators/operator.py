@@ -1,5 +1,5 @@
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from islands.core.types import Genomes, Indices, Scores, Stream
 from islands.spaces.space import Space
@@ -29,7 +29,22 @@ class Crossover(Part, ABC):
         """New genomes: a child of each `parents` consecutive rows."""
 
 
+class Dial(NamedTuple):
+    """A setting that meta-evolution may turn. If the limits are integers, so is the setting."""
+
+    value: float
+    low: float
+    high: float
+
+    def nearest(self, value: float) -> float:
+        value = min(max(value, self.low), self.high)
+        return round(value) if isinstance(self.low, int) else value
+
+
 class Mutation(Part, ABC):
+    def dials(self, space: Any) -> dict[str, Dial]:
+        return {}
+
     @abstractmethod
     def mutate(self, genomes: Genomes, space: Any, stream: Stream) -> None:
         """Change the genomes in place, and leave them in the space."""

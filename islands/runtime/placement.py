@@ -66,4 +66,5 @@ class Placement(ABC):
         if model.problem.foreign and seconds > COSTLY_EVALUATION:
             return True
         generation = seconds * model.islands[0].population
-        return generation > COSTLY_GENERATION and len(model.islands) < self.lanes()
+        at_work = 1 if model.steering else len(model.islands)  # it may give one island everything
+        return generation > COSTLY_GENERATION and at_work < self.lanes()

@@ -43,11 +43,12 @@ class _OnFirstCompilation(event.Listener):  # type: ignore[misc]
 def warm_up(model: Model, notify: Callable[[str], None] | None = None) -> None:
     problem = model.problem
     with event.install_listener("numba:compile", _OnFirstCompilation(notify)):
-        for island in model.islands:
-            parts = (problem, problem.space, island.algorithm, *vars(island.algorithm).values())
+        for index, island in enumerate(model.islands):
+            algorithm = model.algorithm_on(index)
+            parts = (problem, problem.space, algorithm, *vars(algorithm).values())
             if (kinds := tuple(map(type, parts))) not in _warm:
                 with contextlib.suppress(Exception):  # the run itself will meet it, and report it
-                    _rehearse(model, island)
+                    _rehearse(model, dataclasses.replace(island, algorithm=algorithm))
                 _warm.add(kinds)
 
 

@@ -28,6 +28,10 @@ class Box(Space):
     def sample(self, count: int, stream: Stream) -> Floats:
         return _sample(count, self.start_low, self.start_high, stream)
 
+    def grain(self, genome: Floats) -> Floats:
+        """The least change of each gene that changes the solution here: 0 for a real number."""
+        return np.zeros(self.length)
+
     def decode(self, genome: Floats) -> Any:
         return genome.tolist()
 

@@ -122,7 +122,14 @@ class Variables(Box):
         self.names = list(map(str, entries)) if is_named else None
         self.variables = [_variable(name, entry) for name, entry in entries.items()]
         self.is_plain = all(type(v) is Float and not v.log for v in self.variables)
+        self._is_discrete = np.array([type(v) is not Float for v in self.variables])
+        self._is_log_int = np.array([isinstance(v, Int) and v.log for v in self.variables])
         super().__init__(*zip(*(v.gene_bounds() for v in self.variables), strict=True))
+
+    def grain(self, genome: Floats) -> Floats:
+        grains = self._is_discrete.astype(float)
+        grains[self._is_log_int] = np.log1p(np.exp(-genome[self._is_log_int]))
+        return grains
 
     def columns(self, genomes: Floats) -> list[NDArray[Any]]:
         """Each variable's values, in new arrays."""

@@ -32,6 +32,9 @@ SCHEMAS = {
     "migrations": _schema(
         generation="int64", source="int64", destination="int64", value="double", admitted="bool"
     ),
+    "adaptation": _schema(
+        epoch="int64", generation="int64", island="int64", name="string", value="double"
+    ),
 }
 
 

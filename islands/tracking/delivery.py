@@ -14,7 +14,7 @@ from islands.storage.folder import RUNNING, Folder
 from islands.storage.tables import SCHEMAS, read_chunks, to_arrow
 from islands.tracking import layout
 from islands.tracking.client import Metric, MlflowClient, Param, RunTag, search_all
-from islands.tracking.curves import ISLAND_CURVES, WHOLE_RUN, Curves, Point
+from islands.tracking.curves import WHOLE_RUN, Curves, Point
 
 LONGEST_TEXT = 5000
 FINAL_METRICS = (
@@ -86,6 +86,7 @@ class Delivery:
         return True
 
     def _find_what_arrived(self) -> None:
+        has_curves = self._description["level"] == "run"
         query = f"tags.`{layout.KEY}` = '{self._folder.key}'"
         for run in search_all(self._client, [self._experiment_id], query):
             owner = int(run.data.tags.get(layout.ISLAND, WHOLE_RUN))
@@ -93,7 +94,7 @@ class Delivery:
             self._held[owner] = run.data.metrics
             if layout.ERROR in run.data.tags:
                 self._client.delete_tag(run.info.run_id, layout.ERROR)
-            for name in run.data.metrics.keys() & ISLAND_CURVES:
+            for name in run.data.metrics.keys() - FINAL_METRICS if has_curves else ():
                 history = self._client.get_metric_history(run.info.run_id, name)
                 self._sent[owner, name] = max(point.step for point in history)
 

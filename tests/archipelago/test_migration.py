@@ -63,7 +63,7 @@ def population_of(*values):
 def after_arrival(replace, residents, arrivals, seed=0):
     policy = Migration(1, len(arrivals), 0, "best", replace)
     population, stream = population_of(*residents), spawn(seed)
-    policy.admit(population, policy.emigrants(population_of(*arrivals), 1, stream), stream)
+    policy.admit(population, policy.emigrants(population_of(*arrivals), None, 1, stream), stream)
     return population.genomes[:, 0].tolist()
 
 
@@ -78,5 +78,5 @@ def test_who_is_replaced():
 @pytest.mark.parametrize(("leave", "leavers"), [("best", {1}), ("random", {1, 5, 7})])
 def test_who_leaves(leave, leavers):
     policy, population = Migration(1, 1, 0, leave, "worst"), population_of(5, 1, np.nan, 7)
-    left = {policy.emigrants(population, 0, spawn(seed)).genomes[0, 0] for seed in range(40)}
+    left = {policy.emigrants(population, None, 0, spawn(seed)).genomes[0, 0] for seed in range(40)}
     assert left == leavers

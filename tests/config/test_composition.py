@@ -43,7 +43,7 @@ from islands.errors import BadInput
         ("problem.text=", "1 to"),
         ("selection.keep=26", "more than population"),
         ("migration.size=26", "more than population"),
-        ("migration.leave=worst", "'best' or 'random'"),
+        ("migration.leave=worst", "'random' or 'record'"),
         ("topology=custom", "topology.edges must be given"),
         ("topology=custom topology.edges=[[0,4]]", "numbered 0 to 3"),
         ("topology=custom topology.edges=" + "[" * 5000, "nested"),

@@ -1,0 +1,3 @@
+_target_: islands.algorithms.quasi_newton.QuasiNewton
+pairs: 50
+hop: false

@@ -1,0 +1,1 @@
+_target_: islands.archipelago.topology.Broadcast

@@ -1,0 +1,1 @@
+"""CMA-ES: the distribution and its update, and the restarts around it."""

@@ -1,0 +1,176 @@
+"""L-SHADE (Tanabe and Fukunaga, 2014)."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Ge, Le
+
+from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.de import another, keep_better, pulled_inside
+from islands.algorithms.record import gap, is_flat, score_of
+from islands.core.jit import kernel
+from islands.core.ordering import VALUE, VIOLATION, beats, copy_row, ranked
+from islands.core.streams import below, normal, uniform
+from islands.core.types import Floats, Indices, Probability, Scores, Stream
+from islands.errors import BadInput
+from islands.spaces.box import Box
+
+LAST_SIZE = 4
+F, CR = 0, 1
+
+
+@dataclass(frozen=True)
+class LShade(Algorithm):
+    """DE/current-to-pbest/1/bin that learns F and CR, in a population that shrinks evenly.
+
+    It starts afresh when it has converged, or has come to the end of its horizon.
+    """
+
+    spaces = (Box,)
+    history: Annotated[int, Ge(1), Le(1000)]
+    greed: Probability
+    archive: Annotated[float, Ge(0), Le(10)]
+
+    def check(self, space: Box, population: int) -> None:
+        if population < LAST_SIZE:
+            raise BadInput(f"algorithm=lshade needs a population of at least 4, not {population}.")
+
+    def begin(self, population: Population, space: Box, stream: Stream, horizon: int) -> None:
+        population.memory |= {"first": len(population.genomes), "horizon": horizon}
+        self._start(population, is_drawn=True)
+
+    def ask(self, population: Population, space: Box, stream: Stream) -> Floats:
+        memory = population.memory
+        if not memory["is_drawn"]:
+            return space.sample(memory["first"], stream)
+        count = len(population.genomes)
+        leaders = ranked(population.scores, max(2, round(self.greed * count)), False)
+        trials, memory["drawn"] = _trials(
+            population.genomes,
+            leaders,
+            memory["archive"][: memory["archived"]],
+            memory["means"],
+            space.low,
+            space.high,
+            stream,
+        )
+        memory["places"] = _archive_places(stream, count, round(self.archive * count))
+        return trials
+
+    def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
+        memory = population.memory
+        memory["spent"] += len(scores)
+        if not memory["is_drawn"]:
+            population.genomes, population.scores = genomes.copy(), scores.copy()
+            memory["is_drawn"] = True
+            return
+        room = round(self.archive * len(scores))
+        memory["archived"], memory["slot"] = _learn(
+            population.genomes,
+            population.scores,
+            scores,
+            memory["drawn"],
+            memory["means"],
+            memory["slot"],
+            memory["archive"][:room],
+            min(memory["archived"], room),
+            memory["places"],
+        )
+        keep_better(population.genomes, population.scores, genomes, scores)
+        left = max(1 - memory["spent"] / memory["horizon"], 0)
+        size = round(LAST_SIZE + (memory["first"] - LAST_SIZE) * left)
+        order = ranked(population.scores, size, False)
+        best, worst = (score_of(population.scores, row) for row in (order[0], order[-1]))
+        if left == 0 or is_flat(gap(worst, best), best):
+            self._start(population, is_drawn=False)
+        elif size < len(scores):
+            population.genomes, population.scores = (
+                population.genomes[order],
+                population.scores[order],
+            )
+
+    def gauges(self, population: Population) -> dict[str, float]:
+        weight, rate = population.memory["means"].mean(axis=1).tolist()
+        return {"F": weight, "CR": rate, "size": len(population.genomes)}
+
+    def _start(self, population: Population, is_drawn: bool) -> None:
+        room = round(self.archive * population.memory["first"])
+        population.memory |= {
+            "is_drawn": is_drawn,
+            "spent": 0,
+            "means": np.full((2, self.history), 0.5),
+            "slot": 0,
+            "archive": np.zeros((room, population.genomes.shape[1])),
+            "archived": 0,
+        }
+
+
+@kernel
+def _archive_places(stream: Stream, count: int, limit: int) -> Indices:
+    places = np.empty(count, np.int64)
+    for i in range(count):
+        places[i] = below(stream, limit)
+    return places
+
+
+@kernel
+def _trials(
+    genomes: Floats,
+    leaders: Indices,
+    archive: Floats,
+    means: Floats,
+    low: Floats,
+    high: Floats,
+    stream: Stream,
+) -> tuple[Floats, Floats]:
+    count, length = genomes.shape
+    trials, drawn = np.empty((count, length)), np.empty((2, count))
+    for i in range(count):
+        slot, weight = below(stream, means.shape[1]), 0.0
+        while weight <= 0:
+            weight = min(means[F, slot] + 0.1 * math.tan(math.pi * (uniform(stream) - 0.5)), 1.0)
+        rate = min(max(means[CR, slot] + 0.1 * normal(stream), 0.0), 1.0)
+        drawn[F, i], drawn[CR, i] = weight, rate
+        leader, plus = leaders[below(stream, len(leaders))], another(stream, count, i, i, i)
+        minus, sure = another(stream, count + len(archive), i, plus, plus), below(stream, length)
+        other = genomes[minus] if minus < count else archive[minus - count]
+        for j in range(length):
+            own = genomes[i, j]
+            gene = own + weight * (genomes[leader, j] - own + genomes[plus, j] - other[j])
+            crosses = (uniform(stream) < rate) | (j == sure)
+            trials[i, j] = pulled_inside(gene, own, low[j], high[j]) if crosses else own
+    return trials, drawn
+
+
+@kernel
+def _learn(
+    genomes: Floats,
+    scores: Scores,
+    trial_scores: Scores,
+    drawn: Floats,
+    means: Floats,
+    slot: int,
+    archive: Floats,
+    archived: int,
+    places: Indices,
+) -> tuple[int, int]:
+    """Archive the beaten parents, and note the Lehmer means of what beat them, weighted by gain."""
+    sums = np.zeros((2, 2))
+    for i in range(len(genomes)):
+        if not beats(trial_scores, i, scores, i):
+            continue
+        if len(archive):
+            copy_row(archive, archived if archived < len(archive) else places[i], genomes, i)
+            archived = min(archived + 1, len(archive))
+        column = VALUE if scores[i, VIOLATION] == trial_scores[i, VIOLATION] else VIOLATION
+        gain = scores[i, column] - trial_scores[i, column]
+        for setting in range(2 if gain < 1e300 else 0):
+            sums[setting, 0] += gain * drawn[setting, i] ** 2
+            sums[setting, 1] += gain * drawn[setting, i]
+    if sums[F, 1] == 0:
+        return archived, slot
+    for setting in range(2):
+        means[setting, slot] = sums[setting, 0] / sums[setting, 1] if sums[setting, 1] else 0.0
+    return archived, (slot + 1) % means.shape[1]

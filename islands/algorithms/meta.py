@@ -1,0 +1,77 @@
+"""Meta-evolution: islands compete with different settings of their mutation."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from islands.algorithms.algorithm import Population
+from islands.algorithms.generational import Generational
+from islands.algorithms.steering import Course, News, Steering
+from islands.core.streams import numpy_generator
+from islands.core.types import Genomes, Plain, Stream
+from islands.errors import BadInput
+from islands.operators.operator import Mutation
+from islands.spaces.space import Space
+
+VARIATION = 0.5
+"""The deviation of the change in a setting's logarithm."""
+PREFIX = "mutation."
+
+
+class Contest(Steering):
+    """The weaker half of the islands take over the stronger half's settings, varied."""
+
+    def __init__(self, least_islands: int = 1) -> None:
+        self.least_islands = least_islands
+
+    def steer(self, memory: Plain, news: Sequence[News], even: Course, stream: Stream) -> Course:
+        rng = numpy_generator(stream)
+        entrants = [i for i in rng.permutation(len(news)).tolist() if _settings(news[i].gauges)]
+        # Where none gains, the gentlest wins: otherwise the settings would drift far and for long.
+        entrants.sort(key=lambda i: (news[i].best, math.prod(_settings(news[i].gauges).values())))
+        settings, winners = list(even.settings), (len(entrants) + 1) // 2
+        for winner, loser in zip(entrants, entrants[winners:], strict=False):
+            varied = {
+                name: value * math.exp(VARIATION * rng.normal())
+                for name, value in _settings(news[winner].gauges).items()
+            }
+            settings[loser] = {"offered": varied}
+        return Course(even.batches, settings)
+
+
+@dataclass(frozen=True)
+class Meta(Generational):
+    def check(self, space: Space, population: int) -> None:
+        super().check(space, population)
+        if not self.mutation.dials(space):
+            raise BadInput("algorithm=meta needs a mutation with a rate or a radius to tune.")
+
+    def steering(self, space: Space) -> Steering:
+        return Contest(least_islands=2)
+
+    def begin(self, population: Population, space: Space, stream: Stream, horizon: int) -> None:
+        population.memory["settings"] = {n: d.value for n, d in self.mutation.dials(space).items()}
+
+    def ask(self, population: Population, space: Space, stream: Stream) -> Genomes:
+        memory = population.memory
+        if offered := memory.pop("offered", None):
+            memory["settings"] = {
+                name: dial.nearest(offered.get(name, memory["settings"][name]))
+                for name, dial in self.mutation.dials(space).items()
+            }
+        mutation = _tuned(self.mutation, *memory["settings"].items())
+        return self.breed(population, mutation, space, stream)
+
+    def gauges(self, population: Population) -> dict[str, float]:
+        return {PREFIX + name: value for name, value in population.memory["settings"].items()}
+
+
+@functools.lru_cache(maxsize=1024)
+def _tuned(mutation: Mutation, *settings: tuple[str, float]) -> Mutation:
+    return dataclasses.replace(mutation, **dict(settings))  # type: ignore[type-var]
+
+
+def _settings(gauges: dict[str, float]) -> dict[str, float]:
+    return {name.removeprefix(PREFIX): v for name, v in gauges.items() if name.startswith(PREFIX)}

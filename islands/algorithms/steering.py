@@ -1,0 +1,34 @@
+"""Changing the islands' work or settings between epochs, from how they have fared."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from islands.core.types import Plain, Score, Stream
+
+
+class News(NamedTuple):
+    """One island after an epoch."""
+
+    best: Score
+    evaluations: int
+    """Those of this epoch."""
+    promise: float
+    gauges: dict[str, float]
+
+
+class Course(NamedTuple):
+    """An epoch's terms, for each island."""
+
+    batches: list[int]
+    """The evaluations in a generation. Their sum never changes; an island with none rests."""
+    settings: list[Plain | None]
+    """What to put in the algorithm's memory."""
+
+
+class Steering(ABC):
+    least_islands = 1
+
+    @abstractmethod
+    def steer(self, memory: Plain, news: Sequence[News], even: Course, stream: Stream) -> Course:
+        """Called once for each epoch, in order. `even` is the course without steering."""

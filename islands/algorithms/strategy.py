@@ -1,0 +1,177 @@
+"""Evolution strategies in the classic notation, (mu/rho +, lambda): Beyer and Schwefel, 2002."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from annotated_types import Gt, Le
+
+from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.de import pulled_inside
+from islands.core.jit import helper, kernel
+from islands.core.ordering import beats, ranked
+from islands.core.streams import below, normal
+from islands.core.types import Count, Floats, Indices, Scores, Stream
+from islands.errors import BadInput
+from islands.spaces.box import Box
+
+MOST_CORRELATED = 200
+LEAST_STEP, MOST_STEP = 1e-300, 10.0
+TURN = math.radians(5)
+SUCCESS_RATE = 1 / 5
+
+
+@dataclass(frozen=True)
+class EvolutionStrategy(Algorithm):
+    """`population` is lambda. The rows are the parents; a migrant inherits its row's step sizes.
+
+    Step sizes are in units of each variable's range, and are always recombined by averaging.
+    """
+
+    spaces = (Box,)
+    mu: Count | None
+    rho: Count | None
+    plus: bool
+    recombination: Literal["discrete", "intermediate"]
+    steps: Literal["one", "each", "correlated", "one_fifth"]
+    sigma: Annotated[float, Gt(0), Le(MOST_STEP)]
+
+    def check(self, space: Box, population: int) -> None:
+        mu = self._parents(population)
+        if mu > population and not self.plus:
+            raise BadInput(f"algorithm.mu={mu} cannot be chosen from population={population}.")
+        if (self.rho or 1) > mu:
+            raise BadInput(f"algorithm.rho={self.rho} is more than the {mu} parents, algorithm.mu.")
+        if self.steps == "correlated" and space.length > MOST_CORRELATED:
+            raise BadInput(f"algorithm.steps=correlated takes at most {MOST_CORRELATED} variables.")
+
+    def begin(self, population: Population, space: Box, stream: Stream, horizon: int) -> None:
+        n, count = space.length, len(population.genomes)
+        mu = self._parents(count)
+        parents = np.resize(ranked(population.scores, mu, False), mu)
+        population.genomes, population.scores = (
+            population.genomes[parents],
+            population.scores[parents],
+        )
+        population.memory |= {
+            "lambda": count,
+            "steps": np.full((mu, n if self.steps in ("each", "correlated") else 1), self.sigma),
+            "angles": np.zeros((mu, n * (n - 1) // 2 if self.steps == "correlated" else 0)),
+        }
+
+    def ask(self, population: Population, space: Box, stream: Stream) -> Floats:
+        memory = population.memory
+        offspring, memory["new_steps"], memory["new_angles"], memory["elders"] = _breed(
+            population.genomes,
+            memory["steps"],
+            memory["angles"],
+            memory["lambda"],
+            self.rho or len(population.genomes),
+            self.recombination == "discrete",
+            self.steps != "one_fifth",
+            space.low,
+            space.high,
+            space.width,
+            stream,
+        )
+        return offspring
+
+    def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
+        memory = population.memory
+        parents = [population.genomes, population.scores, memory["steps"], memory["angles"]]
+        pool = [genomes, scores, memory["new_steps"], memory["new_angles"]]
+        if self.plus:  # offspring come first, so that they win ties and can cross a plateau
+            pool = [np.concatenate(pair) for pair in zip(pool, parents, strict=True)]
+        chosen = ranked(pool[1], len(population.genomes), False)
+        steps = pool[2][chosen]
+        if self.steps == "one_fifth":
+            surplus = _successes(scores, population.scores, memory["elders"]) / len(scores)
+            surplus = (surplus - SUCCESS_RATE) / (1 - SUCCESS_RATE)
+            change = math.exp(surplus / (1 + genomes.shape[1] / (2 * len(scores))))
+            steps = np.clip(memory["steps"] * change, LEAST_STEP, MOST_STEP)
+        population.genomes, population.scores = pool[0][chosen], pool[1][chosen]
+        memory["steps"], memory["angles"] = steps, pool[3][chosen]
+
+    def gauges(self, population: Population) -> dict[str, float]:
+        return {"step_size": float(population.memory["steps"].mean())}
+
+    def _parents(self, population: int) -> int:
+        return self.mu or max(round(population / 7), 1)
+
+
+@kernel
+def _successes(scores: Scores, parent_scores: Scores, elders: Indices) -> int:
+    count = 0
+    for i in range(len(scores)):
+        count += not beats(parent_scores, elders[i], scores, i)
+    return count
+
+
+@helper
+def _average(child: Floats, parents: Floats, family: Indices) -> None:
+    for j in range(len(child)):
+        child[j] = 0.0
+    for row in family:
+        for j in range(len(child)):
+            child[j] += parents[row, j] / len(family)
+
+
+@helper
+def _rotate(move: Floats, angles: Floats) -> None:
+    """Turn a move in the plane of each pair of variables."""
+    k = 0
+    for a in range(len(move)):
+        for b in range(a):
+            sine, cosine = math.sin(angles[k]), math.cos(angles[k])
+            move[a], move[b] = move[a] * cosine - move[b] * sine, move[a] * sine + move[b] * cosine
+            k += 1
+
+
+@kernel
+def _breed(
+    parents: Floats,
+    parent_steps: Floats,
+    parent_angles: Floats,
+    count: int,
+    rho: int,
+    is_discrete: bool,
+    adapts: bool,
+    low: Floats,
+    high: Floats,
+    width: Floats,
+    stream: Stream,
+) -> tuple[Floats, Floats, Floats, Indices]:
+    """Offspring, their step sizes and angles, and a parent of each."""
+    mu, n = parents.shape
+    genomes, elders, move = np.empty((count, n)), np.empty(count, np.int64), np.empty(n)
+    steps = np.empty((count, parent_steps.shape[1]))
+    angles = np.empty((count, parent_angles.shape[1]))
+    has_each = steps.shape[1] > 1
+    shared_rate, own_rate = adapts / math.sqrt(2 * n), has_each / math.sqrt(2 * math.sqrt(n))
+    rows = np.empty(mu, np.int64)
+    for row in range(mu):
+        rows[row] = row
+    for i in range(count):
+        for k in range(rho):
+            other = k + below(stream, mu - k)
+            rows[k], rows[other] = rows[other], rows[k]
+        family, elders[i] = rows[:rho], rows[0]
+        _average(steps[i], parent_steps, family)
+        _average(angles[i], parent_angles, family)
+        _average(genomes[i], parents, family)
+        shared = shared_rate * normal(stream)
+        for j in range(steps.shape[1]):
+            step = steps[i, j] * math.exp(shared + own_rate * normal(stream))
+            steps[i, j] = min(max(step, LEAST_STEP), MOST_STEP)
+        for j in range(n):
+            move[j] = steps[i, j * has_each] * normal(stream)
+        if angles.shape[1]:
+            for k in range(angles.shape[1]):
+                angles[i, k] += TURN * normal(stream)
+            _rotate(move, angles[i])
+        for j in range(n):
+            gene = parents[family[below(stream, rho)], j] if is_discrete else genomes[i, j]
+            gene = min(max(gene, low[j]), high[j])  # an average can round past a bound
+            genomes[i, j] = pulled_inside(gene + move[j] * width[j], gene, low[j], high[j])
+    return genomes, steps, angles, elders

@@ -1,0 +1,89 @@
+"""Particle swarm optimisation with constriction (Clerc and Kennedy, 2002)."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Gt, Le
+
+from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.de import keep_better
+from islands.core.jit import kernel
+from islands.core.ordering import beats, ranked
+from islands.core.streams import COIN_SIDES, coins
+from islands.core.types import Count, Floats, NonNegative, Probability, Scores, Stream
+from islands.spaces.box import Box
+
+
+@dataclass(frozen=True)
+class Swarm(Algorithm):
+    """The rows are the particles' best places, so a migrant draws a particle towards itself.
+
+    A particle follows the best of itself and the `neighbours` on each side, or of the whole swarm.
+    """
+
+    spaces = (Box,)
+    constriction: Probability
+    own_pull: NonNegative
+    social_pull: NonNegative
+    neighbours: Count | None
+    top_speed: Annotated[float, Gt(0), Le(1)]
+
+    def begin(self, population: Population, space: Box, stream: Stream, horizon: int) -> None:
+        places = population.genomes.copy()
+        speeds = (space.sample(len(places), stream) - places) / 2
+        population.memory |= {"places": places, "speeds": speeds}
+
+    def ask(self, population: Population, space: Box, stream: Stream) -> Floats:
+        memory = population.memory
+        return _fly(
+            memory["places"],
+            memory["speeds"],
+            population.genomes,
+            population.scores,
+            self.neighbours or len(population.genomes),
+            (self.constriction, self.own_pull, self.social_pull, self.top_speed),
+            space.low,
+            space.high,
+            space.width,
+            stream,
+        )
+
+    def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
+        keep_better(population.genomes, population.scores, genomes, scores)
+
+
+@kernel
+def _fly(
+    places: Floats,
+    speeds: Floats,
+    bests: Floats,
+    scores: Scores,
+    reach: int,
+    settings: tuple[float, float, float, float],
+    low: Floats,
+    high: Floats,
+    width: Floats,
+    stream: Stream,
+) -> Floats:
+    count, length = places.shape
+    constriction, own_pull, social_pull, top_speed = settings
+    own_pull, social_pull = own_pull / COIN_SIDES, social_pull / COIN_SIDES
+    tosses, leader = coins(stream, 2 * count, length), ranked(scores, 1, False)[0]
+    for i in range(count):
+        if 2 * reach + 1 < count:
+            leader = i
+            for near in range(i - reach, i + reach + 1):
+                other = near + count * ((near < 0) - (near >= count))
+                leader = other if beats(scores, other, scores, leader) else leader
+        for j in range(length):
+            place, limit = places[i, j], top_speed * width[j]
+            pull = own_pull * tosses[2 * i, j] * (bests[i, j] - place)
+            pull += social_pull * tosses[2 * i + 1, j] * (bests[leader, j] - place)
+            speed = constriction * (speeds[i, j] + pull)
+            speed = -limit if speed < -limit else limit if speed > limit else speed
+            free = place + speed
+            place = low[j] if free < low[j] else free
+            place = high[j] if place > high[j] else place
+            places[i, j], speeds[i, j] = place, speed if place == free else 0.0
+    return np.copy(places)

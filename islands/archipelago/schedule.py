@@ -1,0 +1,71 @@
+"""How many evaluations each island gets in each epoch, and with which settings."""
+
+import copy
+from collections.abc import Iterable
+
+from islands.algorithms.steering import Course, News
+from islands.archipelago.model import UNLIMITED, Model
+from islands.core.streams import spawn
+from islands.core.types import Plain
+
+_STEERING_STREAM = 2
+
+
+class Schedule:
+    def __init__(self, model: Model, state: Plain | None) -> None:
+        self._steering, self._every = model.steering, model.migration.every
+        self._budget = model.budget() or UNLIMITED
+        self._first = [island.population for island in model.islands]
+        batches = [island.algorithm.batch_size(island.population) for island in model.islands]
+        self._even = Course(batches, [None] * len(batches))
+        self._state: Plain = copy.deepcopy(state or {}) or {
+            "stream": spawn(model.seed, _STEERING_STREAM),
+            "memory": {},
+            "ordered": self._first,
+            # Steering is asked once for an epoch, but a restored run repeats open orders.
+            "open": {},
+        }
+
+    def state(self) -> Plain:
+        return copy.deepcopy(self._state)
+
+    def forget(self, epoch: int) -> None:
+        self._state["open"].pop(str(epoch), None)
+
+    def terms(self, epoch: int, news: list[News]) -> Iterable[tuple[int, int, int, Plain | None]]:
+        """For each island: its batch, its evaluations at the end, those allowed, its settings."""
+        starts, batches, settings = self._course(epoch, news)
+        ends = _after(starts, batches, self._every if epoch else 1)
+        allowed = ends
+        if sum(ends) > self._budget:
+            allowed = _after(starts, _shares(max(self._budget - sum(starts), 0), batches), 1)
+        return zip(batches, ends, allowed, settings, strict=True)
+
+    def _course(
+        self, epoch: int, news: list[News]
+    ) -> tuple[list[int], list[int], list[Plain | None]]:
+        state, even = self._state, self._even
+        if epoch == 0:
+            return [0] * len(self._first), self._first, even.settings
+        if self._steering is None:
+            return _after(self._first, even.batches, (epoch - 1) * self._every), *even
+        if str(epoch) not in state["open"]:
+            course = self._steering.steer(state["memory"], news, even, state["stream"])
+            state["open"][str(epoch)] = state["ordered"], *course
+            state["ordered"] = _after(state["ordered"], course.batches, self._every)
+        starts, batches, settings = state["open"][str(epoch)]
+        return starts, batches, settings
+
+
+def _after(starts: list[int], batches: list[int], generations: int) -> list[int]:
+    return [start + generations * batch for start, batch in zip(starts, batches, strict=True)]
+
+
+def _shares(evaluations: int, batches: list[int]) -> list[int]:
+    """Each island's part of so many evaluations, taken by generation, then island."""
+    generations, left = divmod(evaluations, sum(batches))
+    shares = []
+    for batch in batches:
+        shares.append(generations * batch + min(batch, left))
+        left -= min(batch, left)
+    return shares
