@@ -80,10 +80,10 @@ def _portfolio(space: Box, population: int) -> list[Algorithm]:
     offspring = max(int(1.4 * (4 + int(3 * math.log(n)))), population // 2)
     # Slopes tell nothing of integers and choices, and a search along an axis tries them all.
     reals = float((space.grain(space.start_low) == 0).mean())
-    cmaes = CMAES(0.2, offspring, growth=1.2, leap=3.5, small_share=0.3, diagonal=None)
+    cmaes = CMAES(0.2, offspring, growth=1.2, leap=5.5, small_share=0.35, diagonal=None)
     return [
         _Member(cmaes, 1.0),
-        _Member(QuasiNewton(pairs=50, hop=False), 0.2 * reals),
+        _Member(QuasiNewton(pairs=50, hop=False), 0.14 * reals),
         _Member(Coordinate(), 0.05 + 0.35 * (1 - reals)),
-        _Member(QuasiNewton(pairs=50, hop=True), 0.3, HOPPING_HORIZON_PER_VARIABLE * n),
+        _Member(QuasiNewton(pairs=50, hop=True), 0.35, HOPPING_HORIZON_PER_VARIABLE * n),
     ]

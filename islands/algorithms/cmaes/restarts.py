@@ -21,11 +21,13 @@ MOST_FULL_BY_DEFAULT, MOST_FULL = 100, 5000
 MOST_GENES = 5_000_000
 """In one generation. Restarts stop growing here."""
 LEAST_DEVIATION, MOST_DEVIATION = 1e-14, 1e12
-HOPELESS = 1e-2
+HOPELESS = 0.1
 """A descent is given up when its values vary by this share of their distance from the record."""
+OVERTAKEN = 0.03
+"""A large descent that has narrowed by this since the record last moved is only repeating it."""
 LEAST_GRAINS = 0.3
 """An integer's deviation stays large enough to reach its neighbours."""
-FROM_RECORD = 0.3
+FROM_RECORD = 0.2
 """The share of small restarts that begin at the record."""
 SMALL_DECADES, LARGE_DECADES = 2, 0.5
 """How far below `sigma` a restart's step size may begin."""
@@ -140,6 +142,8 @@ class CMAES(Algorithm):
             "highest": [-math.inf, -math.inf],
             "best_median": [math.inf, math.inf],
             "gained_at": 0,
+            "last_record": score_of(memory["record_score"]),
+            "span_at_record": 0.0,
         }
 
 
@@ -154,9 +158,14 @@ def _has_ended(memory: Plain, best: Score, median: Score) -> bool:
     if age % (3 + 10 * n // count):
         return False
     memory["lowest"], memory["highest"] = (math.inf, math.inf), (-math.inf, -math.inf)
-    span = gap(highest, lowest)
+    span, record = gap(highest, lowest), score_of(memory["record_score"])
+    if gap(tuple(memory["last_record"]), record) > OVERTAKEN * span:
+        memory["span_at_record"] = span
+    memory["last_record"] = record
+    is_overtaken = count > memory["first"] and span < OVERTAKEN * memory["span_at_record"]
     return (
         is_flat(span, lowest)
-        or span < HOPELESS * gap(lowest, score_of(memory["record_score"])) < math.inf
+        or is_overtaken
+        or span < HOPELESS * gap(lowest, record) < math.inf
         or age - memory["gained_at"] > 50 + 30 * n**1.5 / count
     )
