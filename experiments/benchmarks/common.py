@@ -5,6 +5,10 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 
+QUICK = {"runtime": "local", "tracking": "none"}
+lines = []
+"""What the benchmark under way has reported."""
+
 
 def timed(function, *arguments, **options):
     """What the call returns, and its seconds."""
@@ -22,16 +26,19 @@ def as_arguments(config):
     return [f"{key}={value}" for key, value in config.items()]
 
 
+def say(line):
+    lines.append(line)
+    print(line, flush=True)
+
+
 def header(*columns):
+    say("")
     row(*columns)
-    print("|---" * len(columns) + "|")
+    say("|---" * len(columns) + "|")
 
 
 def row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-QUICK = {"runtime": "local", "tracking": "none"}
+    say("| " + " | ".join(map(str, cells)) + " |")
 
 
 def in_parallel(function, cases):

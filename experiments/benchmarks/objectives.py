@@ -10,8 +10,8 @@ import numpy as np
 import pygmo
 
 import islands
+from experiments.benchmarks.archipelago import pygmo_archipelago, pygmo_de, pygmo_rate
 from experiments.benchmarks.common import header, row
-from experiments.benchmarks.de import pygmo_archipelago, pygmo_de, pygmo_rate
 
 BOUNDS = [(-5, 10)] * 30
 DE = {"algorithm": "de", "islands": 8, "population": 100, "migration.every": 50}

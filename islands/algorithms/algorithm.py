@@ -3,6 +3,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from islands.algorithms.steering import Steering
+from islands.core.calls import Call
 from islands.core.types import Genomes, Plain, Scores, Stream
 from islands.operators.operator import Part
 
@@ -52,6 +53,13 @@ class Algorithm(Method, ABC):
     @abstractmethod
     def tell(self, population: Population, genomes: Genomes, scores: Scores) -> None:
         """Update the population from the scores of what was asked."""
+
+    def compiled(self, population: Population, space: Any) -> tuple[Call, Call] | None:
+        """Kernels that do all that `ask` and `tell` do, if there are such.
+
+        They take (genomes, scores, stream) and (genomes, scores, asked, their scores).
+        """
+        return None
 
     def gauges(self, population: Population) -> dict[str, float]:
         """The settings that adapt, as they are now. They are recorded after every epoch."""

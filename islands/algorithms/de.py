@@ -4,17 +4,18 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Gt, Le
 
-from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.algorithm import Population
+from islands.algorithms.one_on_one import OneOnOne
+from islands.core.calls import Call
 from islands.core.jit import helper, kernel
-from islands.core.ordering import beats, copy_row
-from islands.core.streams import COIN_SIDES, below, coins
+from islands.core.streams import COIN_SIDES, coins, half_words, scaled
 from islands.core.types import Floats, Probability, Scores, Stream
 from islands.errors import BadInput
 from islands.spaces.box import Box
 
 
 @dataclass(frozen=True)
-class DifferentialEvolution(Algorithm):
+class DifferentialEvolution(OneOnOne):
     """Storn and Price's DE/rand/1/bin."""
 
     spaces = (Box,)
@@ -25,19 +26,19 @@ class DifferentialEvolution(Algorithm):
         if population < 4:
             raise BadInput(f"algorithm=de needs a population of at least 4, not {population}.")
 
-    def ask(self, population: Population, space: Box, stream: Stream) -> Floats:
-        return _trials(population.genomes, self.F, self.CR, space.low, space.high, stream)
-
-    def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
-        keep_better(population.genomes, population.scores, genomes, scores)
+    def call(self, population: Population, space: Box) -> Call:
+        return Call(_trials, (self.F, self.CR, space.low, space.high))
 
 
 @helper
-def another(stream: Stream, count: int, not_a: int, not_b: int, not_c: int) -> int:
-    while True:
-        row = below(stream, count)
-        if (row != not_a) & (row != not_b) & (row != not_c):
-            return row
+def _three_others(
+    row: int, count: int, x: np.uint32, y: np.uint32, z: np.uint32
+) -> tuple[int, int, int]:
+    """Different rows, from three draws: each is chosen among the rest, and steps over the taken."""
+    a, b, c = scaled(x, count - 1), scaled(y, count - 2), scaled(z, count - 3)
+    c += c >= b
+    b, c = b + (b >= a), c + (c >= a)
+    return a + (a >= row), b + (b >= row), c + (c >= row)
 
 
 @helper
@@ -50,29 +51,28 @@ def pulled_inside(gene: float, parent: float, low: float, high: float) -> float:
 
 @kernel
 def _trials(
-    genomes: Floats, weight: float, rate: float, low: Floats, high: Floats, stream: Stream
+    genomes: Floats,
+    scores: Scores,
+    stream: Stream,
+    weight: float,
+    rate: float,
+    low: Floats,
+    high: Floats,
 ) -> Floats:
     count, length = genomes.shape
     trials = np.empty((count, length))
     tosses = coins(stream, count, length)
     threshold = max(round(rate * COIN_SIDES), 1)
+    draws = half_words(stream, 4 * count)
     for i in range(count):
-        tosses[i, below(stream, length)] = 0  # at least one gene comes from the mutant
+        tosses[i, scaled(draws[4 * i], length)] = 0  # at least one gene comes from the mutant
     for i in range(count):
-        base = another(stream, count, i, i, i)
-        plus = another(stream, count, i, base, base)
-        minus = another(stream, count, i, base, plus)
+        base, plus, minus = _three_others(
+            i, count, draws[4 * i + 1], draws[4 * i + 2], draws[4 * i + 3]
+        )
         for j in range(length):
             own = genomes[i, j]
             gene = genomes[base, j] + weight * (genomes[plus, j] - genomes[minus, j])
             gene = pulled_inside(gene, own, low[j], high[j])
             trials[i, j] = gene if tosses[i, j] < threshold else own
     return trials
-
-
-@kernel
-def keep_better(genomes: Floats, scores: Scores, trials: Floats, trial_scores: Scores) -> None:
-    for i in range(len(genomes)):
-        if not beats(scores, i, trial_scores, i):
-            copy_row(genomes, i, trials, i)
-            copy_row(scores, i, trial_scores, i)

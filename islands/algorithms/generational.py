@@ -1,13 +1,23 @@
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from islands.algorithms.algorithm import Algorithm, Population
+from islands.core.calls import Call, is_unchanged
 from islands.core.jit import kernel
 from islands.core.ordering import copy_row, ranked
+from islands.core.streams import spawn
 from islands.core.types import CountOrZero, Genomes, Scores, Stream
 from islands.errors import BadInput
-from islands.operators.operator import Crossover, Mutation, Selection
+from islands.operators.operator import (
+    Crossover,
+    KernelCrossover,
+    KernelMutation,
+    KernelSelection,
+    Mutation,
+    Selection,
+)
 from islands.spaces.space import Space
 
 
@@ -44,6 +54,47 @@ class Generational(Algorithm):
 
     def tell(self, population: Population, genomes: Genomes, scores: Scores) -> None:
         _replace(population.genomes, population.scores, genomes, scores, self.elitism)
+
+    def compiled(self, population: Population, space: Space) -> tuple[Call, Call] | None:
+        selection, crossover, mutation = self.selection, self.crossover, self.mutation
+        if not (
+            is_unchanged(self, Generational, "ask", "breed", "tell")
+            and isinstance(selection, KernelSelection)
+            and isinstance(crossover, KernelCrossover)
+            and isinstance(mutation, KernelMutation)
+            and is_unchanged(selection, KernelSelection, "select")
+            and is_unchanged(crossover, KernelCrossover, "cross")
+            and is_unchanged(mutation, KernelMutation, "mutate")
+        ):
+            return None
+        genomes, stream, rows = population.genomes, spawn(0), np.zeros(1, np.int64)
+        count = self.batch_size(len(genomes)) * crossover.parents
+        operators = (
+            *selection.call(len(genomes)).by_address(population.scores, count, stream),
+            *crossover.call(space).by_address(genomes, rows, stream),
+            *mutation.call(space).by_address(genomes, stream),
+        )
+        return Call(_breed, (count, *operators)), Call(_replace, (self.elitism,))
+
+
+@kernel
+def _breed(
+    genomes: Genomes,
+    scores: Scores,
+    stream: Stream,
+    count: int,
+    select: Any,
+    selection: Any,
+    cross: Any,
+    crossover: Any,
+    mutate: Any,
+    mutation: Any,
+) -> Genomes:
+    offspring: Genomes = cross(
+        genomes, select(scores, count, stream, *selection), stream, *crossover
+    )
+    mutate(offspring, stream, *mutation)
+    return offspring
 
 
 @kernel

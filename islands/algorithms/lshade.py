@@ -8,11 +8,12 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from islands.algorithms.algorithm import Algorithm, Population
-from islands.algorithms.de import another, keep_better, pulled_inside
+from islands.algorithms.de import pulled_inside
+from islands.algorithms.one_on_one import keep_better
 from islands.algorithms.record import gap, is_flat, score_of
 from islands.core.jit import kernel
 from islands.core.ordering import VALUE, VIOLATION, beats, copy_row, ranked
-from islands.core.streams import below, normal, uniform
+from islands.core.streams import COIN_SIDES, below, coins, normal, uniform
 from islands.core.types import Floats, Indices, Probability, Scores, Stream
 from islands.errors import BadInput
 from islands.spaces.box import Box
@@ -127,20 +128,24 @@ def _trials(
 ) -> tuple[Floats, Floats]:
     count, length = genomes.shape
     trials, drawn = np.empty((count, length)), np.empty((2, count))
+    tosses = coins(stream, count, length)
     for i in range(count):
         slot, weight = below(stream, means.shape[1]), 0.0
         while weight <= 0:
             weight = min(means[F, slot] + 0.1 * math.tan(math.pi * (uniform(stream) - 0.5)), 1.0)
         rate = min(max(means[CR, slot] + 0.1 * normal(stream), 0.0), 1.0)
         drawn[F, i], drawn[CR, i] = weight, rate
-        leader, plus = leaders[below(stream, len(leaders))], another(stream, count, i, i, i)
-        minus, sure = another(stream, count + len(archive), i, plus, plus), below(stream, length)
+        plus, minus = below(stream, count - 1), below(stream, count + len(archive) - 2)
+        minus += minus >= plus
+        plus, minus = plus + (plus >= i), minus + (minus >= i)
+        leader = leaders[below(stream, len(leaders))]
+        threshold, tosses[i, below(stream, length)] = max(round(rate * COIN_SIDES), 1), 0
         other = genomes[minus] if minus < count else archive[minus - count]
         for j in range(length):
             own = genomes[i, j]
             gene = own + weight * (genomes[leader, j] - own + genomes[plus, j] - other[j])
-            crosses = (uniform(stream) < rate) | (j == sure)
-            trials[i, j] = pulled_inside(gene, own, low[j], high[j]) if crosses else own
+            gene = pulled_inside(gene, own, low[j], high[j])
+            trials[i, j] = gene if tosses[i, j] < threshold else own
     return trials, drawn
 
 

@@ -6,8 +6,9 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Gt, Le
 
-from islands.algorithms.algorithm import Algorithm, Population
-from islands.algorithms.de import keep_better
+from islands.algorithms.algorithm import Population
+from islands.algorithms.one_on_one import OneOnOne
+from islands.core.calls import Call
 from islands.core.jit import kernel
 from islands.core.ordering import beats, ranked
 from islands.core.streams import COIN_SIDES, coins
@@ -16,7 +17,7 @@ from islands.spaces.box import Box
 
 
 @dataclass(frozen=True)
-class Swarm(Algorithm):
+class Swarm(OneOnOne):
     """The rows are the particles' best places, so a migrant draws a particle towards itself.
 
     A particle follows the best of itself and the `neighbours` on each side, or of the whole swarm.
@@ -34,37 +35,25 @@ class Swarm(Algorithm):
         speeds = (space.sample(len(places), stream) - places) / 2
         population.memory |= {"places": places, "speeds": speeds}
 
-    def ask(self, population: Population, space: Box, stream: Stream) -> Floats:
-        memory = population.memory
-        return _fly(
-            memory["places"],
-            memory["speeds"],
-            population.genomes,
-            population.scores,
-            self.neighbours or len(population.genomes),
-            (self.constriction, self.own_pull, self.social_pull, self.top_speed),
-            space.low,
-            space.high,
-            space.width,
-            stream,
-        )
-
-    def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
-        keep_better(population.genomes, population.scores, genomes, scores)
+    def call(self, population: Population, space: Box) -> Call:
+        flight = population.memory["places"], population.memory["speeds"]
+        reach = self.neighbours or len(population.genomes)
+        forces = self.constriction, self.own_pull, self.social_pull, self.top_speed
+        return Call(_fly, (*flight, reach, forces, space.low, space.high, space.width))
 
 
 @kernel
 def _fly(
-    places: Floats,
-    speeds: Floats,
     bests: Floats,
     scores: Scores,
+    stream: Stream,
+    places: Floats,
+    speeds: Floats,
     reach: int,
     settings: tuple[float, float, float, float],
     low: Floats,
     high: Floats,
     width: Floats,
-    stream: Stream,
 ) -> Floats:
     count, length = places.shape
     constriction, own_pull, social_pull, top_speed = settings

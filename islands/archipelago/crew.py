@@ -56,7 +56,7 @@ class InlineEvaluator:
     """Evaluates in this process, a generation of each island in turn."""
 
     def __init__(self, problem: Problem) -> None:
-        self._assess = problem.assess
+        self._assess, self._call = problem.assess, problem.compiled()
         self._seconds, self._evaluations = 0.0, 0
 
     def serve(self, islands: Sequence[Island], deadline: float) -> bool:
@@ -64,7 +64,9 @@ class InlineEvaluator:
         while True:
             now = None
             for island in islands:
-                if (genomes := island.request()) is not None:
+                if self._call and island.sprint(self._call):
+                    now = clock()
+                elif (genomes := island.request()) is not None:
                     started = clock()
                     scores, notes = assess(genomes)
                     now = clock()

@@ -11,6 +11,8 @@ from islands.archipelago.logbook import Logbook
 from islands.archipelago.messages import Closing, Order, Report, Standing
 from islands.archipelago.migration import Migrants
 from islands.archipelago.model import Model
+from islands.archipelago.sprint import LEAST_GENERATIONS, MOST_GENES, Sprint
+from islands.core.calls import Call
 from islands.core.streams import spawn
 from islands.core.types import Floats, Genomes, Plain, Scores
 from islands.problems.problem import Notes
@@ -29,6 +31,9 @@ class Island:
         self._algorithm = model.algorithm_on(index)
         self._migration = model.migration
         self._allowed = 0
+        self._problem = model.problem
+        self._sprint: Sprint | None = None
+        self._may_sprint = model.steering is None  # steering changes the batch
 
         # Migration draws from its own stream, so that it changes the search only by who arrives.
         self.stream = spawn(model.seed, _ISLAND_STREAMS, index, 0)
@@ -73,6 +78,29 @@ class Island:
             self.asked = self._algorithm.ask(self.population, self._space, self.stream)
         done = 0 if self.scored is None else len(self.scored)
         return self.asked[done : done + self._allowed - self.evaluations]
+
+    def sprint(self, evaluate: Call) -> bool:
+        """Do generations in one compiled loop, if that is possible now. True if it was."""
+        if self._sprint is None:
+            if self.generation < 0 or not self._may_sprint:
+                return False
+            population = self.population
+            steps = self._algorithm.compiled(population, self._space)
+            self._may_sprint = population.genomes.size * LEAST_GENERATIONS <= MOST_GENES
+            if steps is None or not self._may_sprint:
+                self._may_sprint = False
+                return False
+            ask, tell = steps
+            self._sprint = Sprint(ask, evaluate, tell, self._problem, population, self.stream)
+        if self.evaluations >= self._allowed and not self._follow_orders():
+            return False
+        most = (self._allowed - self.evaluations) // self.batch
+        if self.asked is not None or most == 0:
+            return False
+        done = self._sprint.run(self.logbook, self.generation, self.evaluations, self.batch, most)
+        self.generation += done
+        self.evaluations += done * self.batch
+        return True
 
     def receive(self, scores: Scores, notes: Notes) -> None:
         """Take the scores of the last request."""

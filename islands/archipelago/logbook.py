@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from islands.algorithms.algorithm import Population
-from islands.core.jit import kernel, summing_kernel
+from islands.core.jit import kernel
 from islands.core.ordering import VALUE, VIOLATION, Failure, beats, copy_row, keep_best
 from islands.core.types import Floats, Genomes, Indices, Plain, Score, Scores
 from islands.problems.problem import Notes
@@ -45,6 +45,12 @@ class Logbook:
         violation, value = self.best_score[0].tolist()
         return violation, value
 
+    def make_room(self, rows: int, gains: int) -> None:
+        if self.row_count + rows > len(self.rows):
+            self.rows = np.resize(self.rows, (2 * (self.row_count + rows), 7))
+        if self.gain_count + gains > len(self.gains):
+            self.gains = np.resize(self.gains, (2 * (self.gain_count + gains), 4))
+
     def record(
         self,
         generation: int,
@@ -59,15 +65,11 @@ class Logbook:
 
         Returns the last complete generation, and how many of the evaluations failed.
         """
-        row, count = self.row_count, len(scores)
-        if row + count // batch + 2 > len(self.rows):
-            self.rows = np.resize(self.rows, (2 * (row + count // batch) + 16, 7))
-        if self.gain_count + count > len(self.gains):
-            self.gains = np.resize(self.gains, (2 * (self.gain_count + count), 4))
-        filled = self.filled
-        self.gain_count, best, failed = _record(
+        filled, count = self.filled, len(scores)
+        self.make_room(count // batch + 1, count)
+        self.gain_count, best, failed = record_batch(
             self.rows,
-            row,
+            self.row_count,
             self.gains,
             self.gain_count,
             self.best_genome,
@@ -93,7 +95,7 @@ class Logbook:
         """Write the row of a generation that the run's end has cut short, if there is one."""
         if not self.filled:
             return False
-        self.rows = np.resize(self.rows, (self.row_count + 1, 7))
+        self.make_room(1, 0)
         row = self.rows[self.row_count]
         row[[GENERATION, EVALUATIONS, BATCH]] = generation, evaluations, self.filled
         _describe(row, self.best_score, population.genomes, population.scores)
@@ -133,7 +135,7 @@ class Logbook:
         return vars(self) | used
 
 
-@summing_kernel
+@kernel
 def _diversity(genomes: Genomes) -> float:
     """The root mean square, over the genes, of their standard deviation in the population."""
     count, length = genomes.shape
@@ -164,7 +166,7 @@ def _describe(row: Floats, best_score: Scores, members: Genomes, member_scores: 
 
 
 @kernel
-def _record(
+def record_batch(
     rows: Floats,
     row: int,
     gains: Floats,

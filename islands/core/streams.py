@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from islands.core.jit import helper, kernel
 from islands.core.types import Stream
 
+COIN_SIDES = 65536
+_DRAWS_PER_KEY = 4096
+
 
 def spawn(seed: int, *path: int) -> Stream:
     """The stream at a path below a seed. Different paths give independent streams."""
@@ -54,14 +57,37 @@ def words(stream: Stream, count: int) -> NDArray[np.uint64]:
     return drawn
 
 
-COIN_SIDES = 65536
+@kernel
+def half_words(stream: Stream, count: int) -> NDArray[np.uint32]:
+    """Many draws of 32 bits. Hashing a counter under a fresh key vectorises, and SFC64 does not."""
+    drawn = np.empty(count, np.uint32)
+    for start in range(0, count, _DRAWS_PER_KEY):
+        key, block = word(stream), drawn[start : start + _DRAWS_PER_KEY]
+        first, second = np.uint32(key), np.uint32(key >> np.uint64(32))
+        for i in range(len(block)):
+            x = _stirred(np.uint32(first + np.uint32(i)), 17, 0xED5AD4BB)
+            x = _stirred(_stirred(np.uint32(x + second), 11, 0xAC4C1B51), 15, 0x31848BAB)
+            block[i] = _stirred(x, 14, 1)
+    return drawn
+
+
+@helper
+def _stirred(x: np.uint32, shift: int, factor: int) -> np.uint32:
+    """A round of Wellons's triple32 hash."""
+    return np.uint32(np.uint32(x ^ (x >> np.uint32(shift))) * np.uint32(factor))
+
+
+@helper
+def scaled(draw: np.uint32, limit: int) -> int:
+    """A half word as an integer in [0, limit)."""
+    return int(np.int64(draw) * limit >> 32)
 
 
 @kernel
 def coins(stream: Stream, rows: int, columns: int) -> NDArray[np.uint16]:
-    """A table of draws below `COIN_SIDES`: four to a word, for a decision per gene."""
+    """A table of draws below `COIN_SIDES`, for a decision per gene."""
     cells = rows * columns
-    return words(stream, (cells + 3) // 4).view(np.uint16)[:cells].reshape(rows, columns)
+    return half_words(stream, (cells + 1) // 2).view(np.uint16)[:cells].reshape(rows, columns)
 
 
 @helper

@@ -4,26 +4,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from islands.core.calls import Call
 from islands.core.jit import kernel
+from islands.core.ordering import copy_row
 from islands.core.streams import COIN_SIDES, below, coins, uniform
 from islands.core.types import Count, Floats, Genomes, Indices, NonNegative, Probability, Stream
 from islands.errors import BadInput
-from islands.operators.operator import Crossover
+from islands.operators.operator import KernelCrossover
 from islands.spaces.box import Box
 from islands.spaces.space import Space
 from islands.spaces.strings import Strings
 
 
 @dataclass(frozen=True)
-class Clone(Crossover):
+class Clone(KernelCrossover):
     parents = 1
 
-    def cross(self, genomes: Genomes, rows: Indices, space: Space, stream: Stream) -> Genomes:
-        return genomes.take(rows, axis=0)
+    def call(self, space: Space) -> Call:
+        return Call(_clones)
 
 
 @dataclass(frozen=True)
-class NPoint(Crossover):
+class NPoint(KernelCrossover):
     """The child changes parent at `points` different places."""
 
     spaces = (Box, Strings)
@@ -37,45 +39,50 @@ class NPoint(Crossover):
                 "that this problem has."
             )
 
-    def cross(self, genomes: Genomes, rows: Indices, space: Space, stream: Stream) -> Genomes:
-        children = genomes.take(rows[::2], axis=0)
-        _n_point(children, genomes, rows, self.rate, self.points, stream)
-        return children
+    def call(self, space: Space) -> Call:
+        return Call(_n_point, (self.rate, self.points))
 
 
 @dataclass(frozen=True)
-class Uniform(Crossover):
+class Uniform(KernelCrossover):
     """Each gene comes from the second parent with probability `swap`."""
 
     spaces = (Box, Strings)
     rate: Probability
     swap: Probability
 
-    def cross(self, genomes: Genomes, rows: Indices, space: Space, stream: Stream) -> Genomes:
-        children = genomes.take(rows[::2], axis=0)
-        _uniform(children, genomes, rows, self.rate, round(self.swap * COIN_SIDES), stream)
-        return children
+    def call(self, space: Space) -> Call:
+        return Call(_uniform, (self.rate, round(self.swap * COIN_SIDES)))
 
 
 @dataclass(frozen=True)
-class SimulatedBinary(Crossover):
+class SimulatedBinary(KernelCrossover):
     """Deb and Agrawal's SBX, on half of the genes. A larger `eta` stays nearer a parent."""
 
     spaces = (Box,)
     rate: Probability
     eta: NonNegative
 
-    def cross(self, genomes: Floats, rows: Indices, space: Box, stream: Stream) -> Floats:
-        children = genomes.take(rows[::2], axis=0)
-        _sbx(children, genomes, rows, self.rate, self.eta, space.low, space.high, stream)
-        return children
+    def call(self, space: Box) -> Call:
+        return Call(_sbx, (self.rate, self.eta, space.low, space.high))
 
 
 @kernel
-def _n_point(
-    children: Genomes, genomes: Genomes, rows: Indices, rate: float, points: int, stream: Stream
-) -> None:
-    length = genomes.shape[1]
+def first_parents(genomes: Genomes, rows: Indices, family: int) -> Genomes:
+    children = np.empty((len(rows) // family, genomes.shape[1]), genomes.dtype)
+    for i in range(len(children)):
+        copy_row(children, i, genomes, rows[family * i])
+    return children
+
+
+@kernel
+def _clones(genomes: Genomes, rows: Indices, stream: Stream) -> Genomes:
+    return first_parents(genomes, rows, 1)
+
+
+@kernel
+def _n_point(genomes: Genomes, rows: Indices, stream: Stream, rate: float, points: int) -> Genomes:
+    children, length = first_parents(genomes, rows, 2), genomes.shape[1]
     cuts = np.empty(points + 1, np.int64)
     taken = np.zeros(length, np.bool_)
     for i in range(len(children)):
@@ -98,12 +105,12 @@ def _n_point(
             if k % 2 == 0:
                 for j in range(np.uint64(cuts[k]), np.uint64(cuts[k + 1])):
                     children[i, j] = genomes[rows[2 * i + 1], j]
+    return children
 
 
 @kernel
-def _uniform(
-    children: Genomes, genomes: Genomes, rows: Indices, rate: float, swap: int, stream: Stream
-) -> None:
+def _uniform(genomes: Genomes, rows: Indices, stream: Stream, rate: float, swap: int) -> Genomes:
+    children = first_parents(genomes, rows, 2)
     tosses = coins(stream, len(children), genomes.shape[1])
     for i in range(len(children)):
         if uniform(stream) < rate:
@@ -111,19 +118,20 @@ def _uniform(
             for j in range(genomes.shape[1]):
                 own, other = children[i, j], genomes[mate, j]
                 children[i, j] = other if tosses[i, j] < swap else own
+    return children
 
 
 @kernel
 def _sbx(
-    children: Floats,
     genomes: Floats,
     rows: Indices,
+    stream: Stream,
     rate: float,
     eta: float,
     low: Floats,
     high: Floats,
-    stream: Stream,
-) -> None:
+) -> Floats:
+    children = first_parents(genomes, rows, 2)
     tosses = coins(stream, len(children), genomes.shape[1])
     for i in range(len(children)):
         if uniform(stream) >= rate:
@@ -136,3 +144,4 @@ def _sbx(
                 side = 0.5 if tosses[i, j] & 2 else -0.5
                 gene = 0.5 * (own + other) + side * spread * (own - other)
                 children[i, j] = min(max(gene, low[j]), high[j])
+    return children

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from islands.core.calls import Call
 from islands.core.jit import kernel
 from islands.core.streams import below, distinct, normal, sites, uniform
 from islands.core.types import (
@@ -16,19 +17,20 @@ from islands.core.types import (
     Probability,
     Stream,
 )
-from islands.operators.operator import Dial, Mutation
+from islands.operators.operator import Dial, KernelMutation
 from islands.spaces.box import Box
+from islands.spaces.space import Space
 from islands.spaces.strings import Bits, Strings
 
 DEFAULT_RADIUS_SHARE = 0.02
 
 
 @dataclass(frozen=True)
-class _PerGene(Mutation):
+class PerGene(KernelMutation):
     rate: Probability | None
 
-    def gene_rate(self, genomes: Genomes) -> float:
-        return 1 / len(genomes[0]) if self.rate is None else self.rate
+    def gene_rate(self, space: Space) -> float:
+        return 1 / space.length if self.rate is None else self.rate
 
     def dials(self, space: Any) -> dict[str, Dial]:
         one_gene = 1 / space.length
@@ -36,7 +38,7 @@ class _PerGene(Mutation):
 
 
 @dataclass(frozen=True)
-class Step(_PerGene):
+class Step(PerGene):
     """Move by a uniform integer in [-radius, radius], zero included, and clamp."""
 
     spaces = (Strings,)
@@ -46,21 +48,20 @@ class Step(_PerGene):
         widest = max(int(space.high) - int(space.low), 1)
         return super().dials(space) | {"radius": Dial(self.radius, 1, widest)}
 
-    def mutate(self, genomes: Genomes, space: Strings, stream: Stream) -> None:
-        rate = self.gene_rate(genomes)
-        _step(genomes.reshape(-1), rate, self.radius, space.low, space.high, stream)
+    def call(self, space: Strings) -> Call:
+        return Call(_step, (self.gene_rate(space), self.radius, space.low, space.high))
 
 
 @dataclass(frozen=True)
-class BitFlip(_PerGene):
+class BitFlip(PerGene):
     spaces = (Bits,)
 
-    def mutate(self, genomes: Genomes, space: Bits, stream: Stream) -> None:
-        _flip(genomes.reshape(-1), self.gene_rate(genomes), stream)
+    def call(self, space: Bits) -> Call:
+        return Call(_flip, (self.gene_rate(space),))
 
 
 @dataclass(frozen=True)
-class Gaussian(_PerGene):
+class Gaussian(PerGene):
     """Add normal noise of deviation `radius`: by default, a fiftieth of each variable's range.
 
     With `exact`, each variable changes in exactly round(rate * genomes) of the genomes.
@@ -75,40 +76,40 @@ class Gaussian(_PerGene):
         radius = self.radius or DEFAULT_RADIUS_SHARE * widest
         return super().dials(space) | {"radius": Dial(radius, 1e-16 * widest, widest)}
 
-    def mutate(self, genomes: Floats, space: Box, stream: Stream) -> None:
-        rate, (count, length) = self.gene_rate(genomes), genomes.shape
-        if self.exact:
-            hits = _exact_sites(count, length, round(rate * count), stream)
-        else:
-            hits = sites(stream, genomes.size, rate)
+    def call(self, space: Box) -> Call:
         if self.radius is None:
             deviations = DEFAULT_RADIUS_SHARE * space.width
         else:
-            deviations = np.full(length, self.radius)
-        _add_noise(genomes, hits, deviations, space.low, space.high, stream)
+            deviations = np.full(space.length, float(self.radius))
+        return Call(
+            _add_noise, (self.gene_rate(space), self.exact, deviations, space.low, space.high)
+        )
 
 
 @dataclass(frozen=True)
-class Polynomial(_PerGene):
+class Polynomial(PerGene):
     """Deb's polynomial mutation. A larger `eta` makes smaller moves."""
 
     spaces = (Box,)
     eta: NonNegative
 
-    def mutate(self, genomes: Floats, space: Box, stream: Stream) -> None:
-        hits = sites(stream, genomes.size, self.gene_rate(genomes))
-        _polynomial(genomes, hits, self.eta, space.width, space.low, space.high, stream)
+    def call(self, space: Box) -> Call:
+        return Call(
+            _polynomial, (self.gene_rate(space), self.eta, space.width, space.low, space.high)
+        )
 
 
 @kernel
-def _step(genes: Genomes, rate: float, radius: int, low: int, high: int, stream: Stream) -> None:
+def _step(genomes: Genomes, stream: Stream, rate: float, radius: int, low: int, high: int) -> None:
+    genes = genomes.reshape(-1)
     for site in sites(stream, len(genes), rate):
         moved = np.int64(genes[site]) + below(stream, 2 * radius + 1) - radius
         genes[site] = low if moved < low else high if moved > high else moved
 
 
 @kernel
-def _flip(genes: Genomes, rate: float, stream: Stream) -> None:
+def _flip(genomes: Genomes, stream: Stream, rate: float) -> None:
+    genes = genomes.reshape(-1)
     for site in sites(stream, len(genes), rate):
         genes[site] ^= 1
 
@@ -125,8 +126,19 @@ def _exact_sites(count: int, length: int, per_variable: int, stream: Stream) -> 
 
 @kernel
 def _add_noise(
-    genomes: Floats, hits: Indices, deviations: Floats, low: Floats, high: Floats, stream: Stream
+    genomes: Floats,
+    stream: Stream,
+    rate: float,
+    exact: bool,
+    deviations: Floats,
+    low: Floats,
+    high: Floats,
 ) -> None:
+    count, length = genomes.shape
+    if exact:
+        hits = _exact_sites(count, length, round(rate * count), stream)
+    else:
+        hits = sites(stream, genomes.size, rate)
     for site in hits:
         i, j = divmod(site, genomes.shape[1])
         genomes[i, j] = min(max(genomes[i, j] + deviations[j] * normal(stream), low[j]), high[j])
@@ -135,14 +147,14 @@ def _add_noise(
 @kernel
 def _polynomial(
     genomes: Floats,
-    hits: Indices,
+    stream: Stream,
+    rate: float,
     eta: float,
     width: Floats,
     low: Floats,
     high: Floats,
-    stream: Stream,
 ) -> None:
-    for site in hits:
+    for site in sites(stream, genomes.size, rate):
         i, j = divmod(site, genomes.shape[1])
         gene, u = genomes[i, j], uniform(stream)
         if width[j] == 0:

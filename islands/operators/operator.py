@@ -1,6 +1,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple
 
+from islands.core.calls import Call
 from islands.core.types import Genomes, Indices, Scores, Stream
 from islands.spaces.space import Space
 
@@ -48,3 +49,32 @@ class Mutation(Part, ABC):
     @abstractmethod
     def mutate(self, genomes: Genomes, space: Any, stream: Stream) -> None:
         """Change the genomes in place, and leave them in the space."""
+
+
+class KernelSelection(Selection):
+    @abstractmethod
+    def call(self, population: int) -> Call:
+        """A kernel of (scores, count, stream)."""
+
+    def select(self, scores: Scores, count: int, stream: Stream) -> Indices:
+        rows: Indices = self.call(len(scores))(scores, count, stream)
+        return rows
+
+
+class KernelCrossover(Crossover):
+    @abstractmethod
+    def call(self, space: Any) -> Call:
+        """A kernel of (genomes, rows, stream)."""
+
+    def cross(self, genomes: Genomes, rows: Indices, space: Any, stream: Stream) -> Genomes:
+        children: Genomes = self.call(space)(genomes, rows, stream)
+        return children
+
+
+class KernelMutation(Mutation):
+    @abstractmethod
+    def call(self, space: Any) -> Call:
+        """A kernel of (genomes, stream)."""
+
+    def mutate(self, genomes: Genomes, space: Any, stream: Stream) -> None:
+        self.call(space)(genomes, stream)

@@ -5,17 +5,18 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Ge, Le
 
+from islands.core.calls import Call
 from islands.core.jit import kernel
 from islands.core.ordering import VALUE, VIOLATION, beats, ranked
-from islands.core.streams import below, uniform
+from islands.core.streams import below, half_words, scaled, uniform
 from islands.core.types import Count, Floats, Indices, Scores, Stream
 from islands.errors import BadInput
-from islands.operators.operator import Selection
+from islands.operators.operator import KernelSelection
 from islands.spaces.space import Space
 
 
 @dataclass(frozen=True)
-class Truncation(Selection):
+class Truncation(KernelSelection):
     """Parents drawn evenly from the best `keep`: by default, a fifth of the population."""
 
     keep: Count | None
@@ -24,40 +25,40 @@ class Truncation(Selection):
         if self.keep is not None and self.keep > population:
             raise BadInput(f"selection.keep={self.keep} is more than population={population}.")
 
-    def select(self, scores: Scores, count: int, stream: Stream) -> Indices:
-        return _truncate(scores, count, self.keep or max(1, len(scores) // 5), stream)
+    def call(self, population: int) -> Call:
+        return Call(_truncate, (self.keep or max(1, population // 5),))
 
 
 @dataclass(frozen=True)
-class Tournament(Selection):
+class Tournament(KernelSelection):
     """Each parent is the best of `size` rows, drawn with replacement."""
 
     size: Annotated[int, Ge(1), Le(10**6)]
 
-    def select(self, scores: Scores, count: int, stream: Stream) -> Indices:
-        return _tournaments(scores, count, self.size, stream)
+    def call(self, population: int) -> Call:
+        return Call(_tournaments, (self.size,))
 
 
 @dataclass(frozen=True)
-class Rank(Selection):
+class Rank(KernelSelection):
     """Linear ranking: the best is drawn `pressure` times as often as the median."""
 
     pressure: Annotated[float, Ge(1), Le(2)]
 
-    def select(self, scores: Scores, count: int, stream: Stream) -> Indices:
-        return _spin(_rank_weights(scores, self.pressure), count, stream)
+    def call(self, population: int) -> Call:
+        return Call(_by_rank, (self.pressure,))
 
 
 @dataclass(frozen=True)
-class Roulette(Selection):
+class Roulette(KernelSelection):
     """Chances in proportion to the lead over the worst, among the rows of least violation."""
 
-    def select(self, scores: Scores, count: int, stream: Stream) -> Indices:
-        return _spin(_lead_weights(scores), count, stream)
+    def call(self, population: int) -> Call:
+        return Call(_by_lead)
 
 
 @kernel
-def _truncate(scores: Scores, count: int, keep: int, stream: Stream) -> Indices:
+def _truncate(scores: Scores, count: int, stream: Stream, keep: int) -> Indices:
     best = ranked(scores, keep, False)
     parents = np.empty(count, np.int64)
     for i in range(count):
@@ -66,28 +67,29 @@ def _truncate(scores: Scores, count: int, keep: int, stream: Stream) -> Indices:
 
 
 @kernel
-def _tournaments(scores: Scores, count: int, size: int, stream: Stream) -> Indices:
-    parents = np.empty(count, np.int64)
+def _tournaments(scores: Scores, count: int, stream: Stream, size: int) -> Indices:
+    parents, draws = np.empty(count, np.int64), half_words(stream, count)
     for i in range(count):
-        winner = below(stream, len(scores))
-        for _ in range(size - 1):
-            rival = below(stream, len(scores))
-            winner = rival if beats(scores, rival, scores, winner) else winner
-        parents[i] = winner
+        parents[i] = scaled(draws[i], len(scores))
+    for _ in range(size - 1):
+        draws = half_words(stream, count)
+        for i in range(count):
+            rival = scaled(draws[i], len(scores))
+            parents[i] += (rival - parents[i]) * beats(scores, rival, scores, parents[i])
     return parents
 
 
 @kernel
-def _rank_weights(scores: Scores, pressure: float) -> Floats:
+def _by_rank(scores: Scores, count: int, stream: Stream, pressure: float) -> Indices:
     order = ranked(scores, len(scores), False)
     weights = np.empty(len(scores))
     for place in range(len(order)):
         weights[order[place]] = pressure - 2 * (pressure - 1) * place / max(len(order) - 1, 1)
-    return weights
+    return _spin(weights, count, stream)
 
 
 @kernel
-def _lead_weights(scores: Scores) -> Floats:
+def _by_lead(scores: Scores, count: int, stream: Stream) -> Indices:
     best = ranked(scores, 1, False)[0]
     least, worst = scores[best, VIOLATION], -math.inf
     for i in range(len(scores)):
@@ -100,7 +102,7 @@ def _lead_weights(scores: Scores) -> Floats:
         if scores[i, VIOLATION] == least:
             lead = worst / 2 - scores[i, VALUE] / 2
             weights[i] = lead / greatest_lead if greatest_lead > 0 else 1.0
-    return weights
+    return _spin(weights, count, stream)
 
 
 @kernel

@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from islands.core.calls import Call
 from islands.core.jit import kernel
 from islands.core.types import Count, Dimension, Floats, Genomes
 from islands.errors import BadInput
-from islands.problems.problem import CompiledProblem
+from islands.problems.problem import KernelProblem
 from islands.spaces.strings import Bits
 
 
-class OneMax(CompiledProblem):
+class OneMax(KernelProblem):
     """The number of ones."""
 
     maximize = True
@@ -17,11 +18,12 @@ class OneMax(CompiledProblem):
     def __init__(self, dimension: Dimension) -> None:
         self.space = Bits(dimension)
 
-    def evaluate(self, genomes: Genomes) -> Floats:
-        return _ones(genomes)
+    @property
+    def call(self) -> Call:
+        return Call(_ones)
 
 
-class Trap(CompiledProblem):
+class Trap(KernelProblem):
     """Deceptive blocks: all ones scores `block`, but otherwise each one costs a point."""
 
     maximize = True
@@ -34,8 +36,9 @@ class Trap(CompiledProblem):
         self.space = Bits(dimension)
         self.block = block
 
-    def evaluate(self, genomes: Genomes) -> Floats:
-        return _traps(genomes, self.block)
+    @property
+    def call(self) -> Call:
+        return Call(_traps, (self.block,))
 
 
 @kernel

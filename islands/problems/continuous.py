@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 
+from islands.core.calls import Call
 from islands.core.jit import fused_kernel, summing_kernel
 from islands.core.types import Dimension, Floats
 from islands.errors import BadInput
-from islands.problems.problem import CompiledProblem
+from islands.problems.problem import KernelProblem
 from islands.spaces.box import Box
 
 
-class _OnCube(CompiledProblem):
+class _OnCube(KernelProblem):
     bounds: tuple[float, float]
 
     def __init__(self, dimension: Dimension) -> None:
@@ -22,8 +23,9 @@ class _OnCube(CompiledProblem):
 class Sphere(_OnCube):
     bounds = (-5.12, 5.12)
 
-    def evaluate(self, genomes: Floats) -> Floats:
-        return _sums_of_squares(genomes)
+    @property
+    def call(self) -> Call:
+        return Call(_sums_of_squares)
 
 
 class Rosenbrock(_OnCube):
@@ -34,22 +36,25 @@ class Rosenbrock(_OnCube):
             raise BadInput("problem.dimension must be at least 2 for Rosenbrock's function.")
         super().__init__(dimension)
 
-    def evaluate(self, genomes: Floats) -> Floats:
-        return _rosenbrock(genomes)
+    @property
+    def call(self) -> Call:
+        return Call(_rosenbrock)
 
 
 class Rastrigin(_OnCube):
     bounds = (-5.12, 5.12)
 
-    def evaluate(self, genomes: Floats) -> Floats:
-        return _rastrigin(genomes, _sines_of_pi_times(genomes))
+    @property
+    def call(self) -> Call:
+        return Call(_rastrigin)
 
 
 class Ackley(_OnCube):
     bounds = (-32.768, 32.768)
 
-    def evaluate(self, genomes: Floats) -> Floats:
-        return _ackley(genomes, _sines_of_pi_times(genomes))
+    @property
+    def call(self) -> Call:
+        return Call(_ackley)
 
 
 # Taylor's series of sin(pi r), highest power first: exact to rounding for |r| <= 1/2.
@@ -96,16 +101,16 @@ def _rosenbrock(genomes: Floats) -> Floats:
 
 
 @summing_kernel
-def _rastrigin(genomes: Floats, sines: Floats) -> Floats:
-    values, ripples = _sums_of_squares(genomes), _sums_of_squares(sines)
+def _rastrigin(genomes: Floats) -> Floats:
+    values, ripples = _sums_of_squares(genomes), _sums_of_squares(_sines_of_pi_times(genomes))
     for i in range(len(values)):
         values[i] += 20.0 * ripples[i]  # 10 - 10 cos(2 pi x) = 20 sin(pi x)^2
     return values
 
 
 @summing_kernel
-def _ackley(genomes: Floats, sines: Floats) -> Floats:
-    values, ripples = _sums_of_squares(genomes), _sums_of_squares(sines)
+def _ackley(genomes: Floats) -> Floats:
+    values, ripples = _sums_of_squares(genomes), _sums_of_squares(_sines_of_pi_times(genomes))
     dimension = genomes.shape[1]
     for i in range(len(values)):
         funnel = math.expm1(-0.2 * math.sqrt(values[i] / dimension))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from islands.core.calls import Call, is_unchanged
 from islands.core.ordering import Failure, to_scores
 from islands.core.streams import spawn
 from islands.core.types import Floats, Genomes, Scores
@@ -59,6 +60,10 @@ class Problem(ABC):
         """Rows with equal keys are evaluated once. By default none are."""
         return None
 
+    def compiled(self) -> Call | None:
+        """A kernel that does all that `evaluate` does, if there is one."""
+        return None
+
     def identity(self) -> str:
         """What a resume must find unchanged, beside the config and the files."""
         return ""
@@ -95,6 +100,23 @@ class CompiledProblem(Problem):
 
     def prepare(self) -> None:
         self.score(self.space.sample(1, spawn(0)))
+
+
+class KernelProblem(CompiledProblem):
+    """Its evaluation is one quick kernel, which a compiled loop can call."""
+
+    @property
+    @abstractmethod
+    def call(self) -> Call: ...
+
+    def evaluate(self, genomes: Genomes) -> Floats:
+        values: Floats = self.call(genomes)
+        return values
+
+    def compiled(self) -> Call | None:
+        return (
+            self.call if is_unchanged(self, KernelProblem, "evaluate", "score", "assess") else None
+        )
 
 
 def failed(kind: Failure) -> Scores:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from islands.core.calls import Call
 from islands.core.jit import kernel
 from islands.core.types import Floats, Genomes
 from islands.errors import BadInput
-from islands.problems.problem import CompiledProblem, Milestone, NewFigure
+from islands.problems.problem import KernelProblem, Milestone, NewFigure
 from islands.spaces.strings import Strings
 
 ALPHABET = string.ascii_uppercase + " ,."
@@ -16,7 +17,7 @@ LONGEST_TEXT = 1_000_000
 DRAWN_ROWS, DRAWN_CHARACTERS = 14, 48
 
 
-class Sentence(CompiledProblem):
+class Sentence(KernelProblem):
     """Match a text. The value is the sum of the squared differences of the codes."""
 
     space: Strings
@@ -28,8 +29,9 @@ class Sentence(CompiledProblem):
         self.space = Strings(ALPHABET + further, len(text), first_code=ord("A"))
         self.target = self.space.encode(text)
 
-    def evaluate(self, genomes: Genomes) -> Floats:
-        return _squared_distances(genomes, self.target)
+    @property
+    def call(self) -> Call:
+        return Call(_squared_distances, (self.target,))
 
     def draw(self, new_figure: NewFigure, milestones: Sequence[Milestone]) -> None:
         picks = np.unique(np.linspace(0, len(milestones) - 1, DRAWN_ROWS).round().astype(int))

@@ -21,6 +21,8 @@ class _MadeUpScores(InlineEvaluator):
     """The user's objective is never called for a rehearsal."""
 
     def serve(self, islands: Sequence[Island], deadline: float) -> bool:
+        if self._call:  # it is not the user's
+            return super().serve(islands, deadline)
         for island in islands:
             while (genomes := island.request()) is not None:
                 island.receive(to_scores(np.arange(len(genomes), dtype=np.float64), 1.0), {})

@@ -1,0 +1,42 @@
+"""Ten times the job, and twice the actors."""
+
+import json
+import os
+import subprocess
+import sys
+from statistics import median
+
+import islands
+from experiments.benchmarks.common import QUICK, as_arguments, header, row
+
+BASE = {"problem": "rastrigin", "problem.dimension": 100, "population": 100, "islands": 4}
+GENERATIONS = {"de": 2000, "generational": 2000, "pso": 2000, "lshade": 500, "es": 200, "auto": 200}
+GROWN = ["population", "problem.dimension", "islands", "stop.generations"]
+
+
+def cost(config):
+    """The seconds of evolving, and the peak megabytes of a process that does it all."""
+    line = [sys.executable, "-m", "islands", "run", *as_arguments(config | QUICK), "--json"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        seconds = json.load(process.stdout)["seconds_evolving"]
+        return seconds, os.wait4(process.pid, 0)[2].ru_maxrss / 1e3
+
+
+def main():
+    header("algorithm", "4 x 100 genomes of 100", *(f"10 x `{key}`" for key in GROWN))
+    for algorithm, generations in GENERATIONS.items():
+        base = BASE | {"algorithm": algorithm, "stop.generations": generations}
+        seconds, megabytes = cost(base)
+        grown = [cost(base | {key: 10 * base[key]}) for key in GROWN]
+        cells = [f"{s / seconds:.1f} x, {m - megabytes:+.0f} MB" for s, m in grown]
+        row(algorithm, f"{seconds:.2f} s, {megabytes:.0f} MB", *cells)
+
+    header("an epoch on one actor, ms", "two actors are faster by")
+    for population, every in ((100, 130), (1000, 50)):
+        config = BASE | {"problem.dimension": 200, "islands": 8, "population": population}
+        config |= {"migration.every": every, "stop.generations": 60 * every * 100 // population}
+        one, two = (
+            median(islands.run(config | {"runtime.actors": n}).seconds_evolving for _ in range(3))
+            for n in (1, 2)
+        )
+        row(f"{1000 * one * every / config['stop.generations']:.0f}", f"{one / two:.2f}")
