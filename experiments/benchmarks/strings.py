@@ -41,8 +41,6 @@ def bits(length):
 
 
 def deap_rate(box, population, epochs):
-    box.clone = creator.Genome  # much quicker than DEAP's own deep copy
-
     def scored(genomes):
         for genome in genomes:
             genome.fitness.values = (box.evaluate(genome),)
@@ -56,19 +54,37 @@ def deap_rate(box, population, epochs):
                 island[:] = tools.selBest(island, 1) + offspring
             tools.migRing(islands, 1, tools.selBest, tools.selWorst)
 
-    islands = [scored([box.clone(box.draw()) for _ in range(population)]) for _ in range(ISLANDS)]
+    islands = [
+        scored([creator.Genome(box.draw()) for _ in range(population)]) for _ in range(ISLANDS)
+    ]
     return epochs * EVERY * ISLANDS * (population - 1) / timed(evolve)[1]
 
 
 def main():
-    header("problem", "population", "DEAP, per second", "islands, per second", "ratio")
+    header(
+        "problem",
+        "population",
+        "DEAP, per second",
+        "islands, per second",
+        "ratio",
+        "ratio with DEAP's deep copy replaced",
+    )
     for name, box, population, config, generations in (
         ("the sentence", sentence(), 25, {"problem": "sentence"}, 40_000),
         ("100 bits", bits(100), 50, {"problem": "onemax"}, 20_000),
         ("3,000 bits", bits(3000), 50, {"problem": "onemax", "problem.dimension": 3000}, 4_000),
     ):
         theirs = deap_rate(box, population, generations // 800)
+        box.clone = creator.Genome
+        hurried = deap_rate(box, population, generations // 800)
         config |= {"stop.target": "null", "stop.generations": generations}
         result = command("run", *as_arguments(config))
         ours = result["evaluations"] / result["seconds_evolving"]
-        row(name, population, f"{theirs:,.0f}", f"{ours:,.0f}", f"{ours / theirs:.0f}")
+        row(
+            name,
+            population,
+            f"{theirs:,.0f}",
+            f"{ours:,.0f}",
+            f"{ours / theirs:.0f}",
+            f"{ours / hurried:.0f}",
+        )

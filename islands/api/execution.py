@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 PARTING_SECONDS = 2.0
 """How long an interrupted command waits for MLflow."""
+_FOR_PICTURES = ("islands.analysis.run_plots", "matplotlib.backends.backend_agg")
 
 
 def courier_for(config: RunConfig) -> Courier | None:
@@ -55,7 +56,8 @@ def execute(config: RunConfig, watcher: Watcher, folder: Folder | None = None) -
             recorder = Recorder(folder, description, announce, keep=courier is not None)
             with recording_faults(recorder), interruptions() as interrupted:
                 surroundings = Surroundings(watcher, interrupted)
-                with open_runtime(config.runtime, [config.work], surroundings) as runtime:
+                imports = _FOR_PICTURES if courier else ()
+                with open_runtime(config.runtime, [config.work], surroundings, imports) as runtime:
                     summary = perform(config, runtime, recorder, surroundings, started)
             tables = tables_of(recorder)
     known_as = folder.public_id() if courier else None

@@ -73,9 +73,8 @@ class Ledger:
         counts = np.array([len(report.rows) for report in reports])
         rows = np.concatenate([report.rows for report in reports])
         island = np.repeat([report.island for report in reports], counts)
-        epoch = np.repeat([report.epoch for report in reports], counts)
         generation = rows[:, log.GENERATION].astype(np.int64)
-        order = np.lexsort((island, generation, epoch))
+        order = np.argsort(generation, kind="stable")  # the reports come by epoch, then island
         batch = rows[:, log.BATCH].astype(np.int64)
         total = np.empty_like(batch)
         total[order] = self.evaluations + np.cumsum(batch[order])

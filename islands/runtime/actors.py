@@ -5,6 +5,8 @@ import functools
 import io
 import os
 import pickle
+import select
+import time
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import Client
 from typing import Any
@@ -19,6 +21,7 @@ from islands.runtime.shipping import Workspace
 
 Call = Any
 """A Ray object reference."""
+AWAKE_SECONDS = 0.001
 LOSSES = (
     ray.exceptions.RayActorError,
     ray.exceptions.ObjectLostError,
@@ -69,7 +72,13 @@ class IslandsActor:
     def serve(self, path: str) -> bytes:
         """Take calls over a Unix socket, until the driver hangs up."""
         with Client(path, "AF_UNIX") as line, contextlib.suppress(EOFError, ConnectionError):
+            incoming = select.poll()
+            incoming.register(line, select.POLLIN)
             while True:
+                # Waking from sleep takes as long as a short epoch, so stay awake for a moment.
+                drowsy = time.monotonic() + AWAKE_SECONDS
+                while not incoming.poll(0) and time.monotonic() < drowsy:
+                    os.sched_yield()
                 line.send_bytes(self.call(line.recv_bytes()))
         return pack(None)
 

@@ -61,7 +61,7 @@ class SocketLines:
         self._poll = select.poll()
 
     def round_seconds(self, actors: int) -> float:
-        return 0.0001 + 0.00008 * actors
+        return 0.0002 + 0.0002 * actors
 
     def add(self, actor: Actor) -> int:
         path = self._folder / uuid.uuid4().hex[:8]

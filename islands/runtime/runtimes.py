@@ -1,6 +1,7 @@
 """The two runtimes, as the rest of the product sees them."""
 
 import contextlib
+import importlib
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -37,11 +38,18 @@ def check_runnable(settings: OnRay | InProcess, works: Sequence[Work]) -> None:
 
 @contextlib.contextmanager
 def open_runtime(
-    settings: OnRay | InProcess, works: Sequence[Work], surroundings: Surroundings
+    settings: OnRay | InProcess,
+    works: Sequence[Work],
+    surroundings: Surroundings,
+    imports: Sequence[str] = (),
 ) -> Iterator[Runtime]:
+    """`imports` are modules for later, which are loaded while Ray is waited for."""
+
     def warm_all() -> None:
         for work in works:
             warm_up(work.model, surroundings.watcher.notice)
+        for module in imports:
+            importlib.import_module(module)
 
     with threadpoolctl.threadpool_limits(1):
         runtime: Runtime

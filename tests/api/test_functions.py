@@ -99,7 +99,7 @@ def test_a_costly_objective_uses_every_cpu_with_one_island_and_gives_the_same_re
         time.sleep(0.01 + 0.02 * abs(x[0]))
         return float(x @ x)
 
-    options = {"space": SQUARE, "evaluations": 70}
+    options = {"space": SQUARE, "evaluations": 150}
     result = islands.minimize(
         slow, config=UNTRACKED | {"islands": 1, "runtime.actors": 3}, **options
     )
@@ -214,7 +214,7 @@ def test_bad_input(space, options, message):
 
 def test_a_sweep_of_a_function_on_ray_equals_its_runs_alone():
     config = {"problem": "function", "problem.target": lambda x: x @ x, "problem.space": SQUARE}
-    config |= {"stop.evaluations": 500}
+    config |= {"algorithm": "de", "stop.evaluations": 500}
     for further in ({}, {"evaluation.timeout": 60}):
         runs = islands.sweep(
             config | UNTRACKED | further, {"algorithm.F": [0.4, 0.9]}, seeds=3

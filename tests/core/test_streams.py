@@ -43,3 +43,13 @@ def test_thinning_is_the_same_for_numbers_and_arrays():
     kept = np.flatnonzero(is_kept(np.arange(40), 3)).tolist()
     assert kept == [0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32]
     assert kept == [step for step in range(40) if is_kept(step, 3)]
+
+
+def test_coins_are_even_and_independent_of_their_neighbours():
+    tosses = streams.coins(streams.spawn(0), 2000, 50).astype(int) >> 12
+    for pair in (
+        (tosses[:, :-1], tosses[:, 1:]),
+        (tosses[:-1], tosses[1:]),
+        (tosses[:, :-2], tosses[:, 2:]),
+    ):
+        assert stats.chisquare(np.bincount((16 * pair[0] + pair[1]).ravel())).pvalue > 0.001
