@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from islands.api.sweeps import sweep as sweep
     from islands.api.tuning import tune as tune
     from islands.config.grid import Interval as Interval
+    from islands.spaces.permutations import Permutation as Permutation
     from islands.spaces.variables import Choice as Choice
     from islands.spaces.variables import Float as Float
     from islands.spaces.variables import Int as Int
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "api.optimise": ["maximize", "minimize"],
     "spaces.variables": ["Choice", "Float", "Int"],
+    "spaces.permutations": ["Permutation"],
     "api.result": ["Result"],
     "api.resuming": ["resume", "sync"],
     "api.runs": ["load", "run", "shutdown"],

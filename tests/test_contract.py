@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from helpers import model_of, quick
+from helpers import REPOSITORY, model_of, quick
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -32,11 +32,12 @@ NEEDS = {
         "problem.space": MIXED,
         "stop.seconds": 1,
     },
+    "tsp": {"problem.data": REPOSITORY / "tests" / "data" / "scatter.tsp"},
     "fit": {"problem.data": TABLE, "problem.model": "Volume ~ a * Girth^b + c"},
 }
 """What the problems that have no defaults are given."""
 SMALL = {"islands": 2, "population": 12, "migration.every": 3, "stop.generations": 12}
-ONE_OF_EACH_SPACE = ["sphere", "sentence", "onemax", "function", "fit"]
+ONE_OF_EACH_SPACE = ["sphere", "sentence", "onemax", "function", "fit", "tsp", "zdt1"]
 
 
 def problem_config(name):

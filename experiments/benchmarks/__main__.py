@@ -5,6 +5,7 @@ Measures islands beside its peers, and writes each table into its place in docs/
 
 import contextlib
 import importlib
+import os
 import re
 import sys
 import tempfile
@@ -18,6 +19,10 @@ PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
 
 def measure(name):
     benchmark = importlib.import_module(f"experiments.benchmarks.{name}")
+    variable = getattr(benchmark, "DATA", None)
+    if variable and variable not in os.environ:
+        print(f"{name} is left as it is, since ${variable} does not name its data.")
+        return
     common.lines.clear()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         benchmark.main()

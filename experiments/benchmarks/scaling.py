@@ -1,25 +1,29 @@
 """Ten times the job, and twice the actors."""
 
 import json
-import os
 import subprocess
 import sys
 from statistics import median
 
 import islands
-from experiments.benchmarks.common import QUICK, as_arguments, header, row
+from experiments.benchmarks.common import QUICK, header, row
 
 BASE = {"problem": "rastrigin", "problem.dimension": 100, "population": 100, "islands": 4}
 GENERATIONS = {"de": 2000, "generational": 2000, "pso": 2000, "lshade": 500, "es": 200, "auto": 200}
 GROWN = ["population", "problem.dimension", "islands", "stop.generations"]
+# Not ru_maxrss, which starts from the parent's.
+RUN_AND_MEASURE = """
+import json, sys, islands
+print(islands.run(json.loads(sys.argv[1])).seconds_evolving)
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
 
 
 def cost(config):
     """The seconds of evolving, and the peak megabytes of a process that does it all."""
-    line = [sys.executable, "-m", "islands", "run", *as_arguments(config | QUICK), "--json"]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        seconds = json.load(process.stdout)["seconds_evolving"]
-        return seconds, os.wait4(process.pid, 0)[2].ru_maxrss / 1e3
+    line = [sys.executable, "-c", RUN_AND_MEASURE, json.dumps(config | QUICK)]
+    seconds, kilobytes = subprocess.run(line, check=True, capture_output=True).stdout.split()
+    return float(seconds), int(kilobytes) / 1e3
 
 
 def main():
@@ -32,9 +36,9 @@ def main():
         row(algorithm, f"{seconds:.2f} s, {megabytes:.0f} MB", *cells)
 
     header("an epoch on one actor, ms", "two actors are faster by")
-    for population, every in ((100, 130), (1000, 50)):
+    for population, every in ((100, 400), (1000, 50)):
         config = BASE | {"problem.dimension": 200, "islands": 8, "population": population}
-        config |= {"migration.every": every, "stop.generations": 60 * every * 100 // population}
+        config |= {"migration.every": every, "stop.generations": 40 * every}
         one, two = (
             median(islands.run(config | {"runtime.actors": n}).seconds_evolving for _ in range(3))
             for n in (1, 2)

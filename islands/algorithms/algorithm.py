@@ -1,6 +1,6 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from islands.algorithms.steering import Steering
 from islands.core.calls import Call
@@ -20,6 +20,18 @@ class Population:
 
 class Method(Part, ABC):
     """What `algorithm=` names: one algorithm for all islands, or a choice of one for each."""
+
+    one_objective: ClassVar[bool] = True
+    several_objectives: ClassVar[bool] = False
+    rehearsal_population: ClassVar[int | None] = None
+    """Enough genomes to reach all of its kernels, if a whole population would take long."""
+
+    def survivors(self, population: int) -> int | None:
+        """How many of the best rows can outlive a generation. None if it keeps other scores too.
+
+        Where values change, those rows are evaluated again in every generation.
+        """
+        return None
 
     def batch_size(self, population: int) -> int:
         """The evaluations that count as a generation. `ask` may give any number of genomes."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from islands.algorithms.algorithm import Algorithm, Method, Population
 from islands.algorithms.cmaes.restarts import CMAES
 from islands.algorithms.coordinate import Coordinate
+from islands.algorithms.generational import Generational
 from islands.algorithms.levenberg import Levenberg
 from islands.algorithms.meta import Contest, Meta
 from islands.algorithms.quasi_newton import QuasiNewton
@@ -14,18 +15,21 @@ from islands.algorithms.steering import Steering
 from islands.core.types import Floats, Scores, Stream
 from islands.operators.crossover import Uniform
 from islands.operators.mutation import BitFlip, Step
+from islands.operators.permutations import Cycle, Insertion, Inversion, Order, PartiallyMapped, Swap
 from islands.operators.selection import Tournament
 from islands.spaces.box import Box
 from islands.spaces.parameters import Parameters
+from islands.spaces.permutations import Permutation
 from islands.spaces.space import Space
 from islands.spaces.strings import Bits, Strings
 
 HOPPING_HORIZON_PER_VARIABLE = 500
+_REORDERINGS = (Order, Inversion), (PartiallyMapped, Insertion), (Cycle, Swap)
 
 
 @dataclass(frozen=True)
 class Auto(Method):
-    spaces = (Box, Strings)
+    spaces = (Box, Strings, Permutation)
     reallocate: bool
 
     def check(self, space: Space, population: int) -> None:
@@ -39,6 +43,9 @@ class Auto(Method):
     def on_island(self, index: int, space: Space, population: int) -> Algorithm:
         if isinstance(space, Parameters):
             return Levenberg(patience=10)
+        if isinstance(space, Permutation):
+            crossover, move = _REORDERINGS[index % len(_REORDERINGS)]
+            return Generational(Tournament(4), crossover(0.5), move(None, None), elitism=0)
         if isinstance(space, Box):
             members = _portfolio(space, population)
             return members[index % len(members)]

@@ -37,6 +37,9 @@ class Generational(Algorithm):
                 f"population={population}."
             )
 
+    def survivors(self, population: int) -> int:
+        return self.elitism
+
     def batch_size(self, population: int) -> int:
         return population - self.elitism
 

@@ -15,6 +15,9 @@ class OneOnOne(Algorithm):
     def call(self, population: Population, space: Any) -> Call:
         """A kernel of (genomes, scores, stream) that gives the challengers."""
 
+    def survivors(self, population: int) -> int:
+        return population
+
     def ask(self, population: Population, space: Any, stream: Stream) -> Genomes:
         asked: Genomes = self.call(population, space)(population.genomes, population.scores, stream)
         return asked

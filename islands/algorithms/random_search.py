@@ -9,6 +9,11 @@ from islands.spaces.space import Space
 class RandomSearch(Algorithm):
     """Single-step selection: every generation is a fresh sample."""
 
+    several_objectives = True
+
+    def survivors(self, population: int) -> int:
+        return 0
+
     def ask(self, population: Population, space: Space, stream: Stream) -> Genomes:
         return space.sample(len(population.genomes), stream)
 

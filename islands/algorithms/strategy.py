@@ -152,26 +152,28 @@ def _breed(
     rows = np.empty(mu, np.int64)
     for row in range(mu):
         rows[row] = row
+    centre, mean_steps, mean_angles = np.empty(n), steps[0].copy(), angles[0].copy()
     for i in range(count):
-        for k in range(rho):
+        for k in range(rho if rho < mu else 1):
             other = k + below(stream, mu - k)
             rows[k], rows[other] = rows[other], rows[k]
         family, elders[i] = rows[:rho], rows[0]
-        _average(steps[i], parent_steps, family)
-        _average(angles[i], parent_angles, family)
-        _average(genomes[i], parents, family)
+        if i == 0 or rho < mu:  # all the parents have the same means every time
+            _average(mean_steps, parent_steps, family)
+            _average(mean_angles, parent_angles, family)
+            _average(centre, parents, family)
         shared = shared_rate * normal(stream)
         for j in range(steps.shape[1]):
-            step = steps[i, j] * math.exp(shared + own_rate * normal(stream))
+            step = mean_steps[j] * math.exp(shared + own_rate * normal(stream))
             steps[i, j] = min(max(step, LEAST_STEP), MOST_STEP)
         for j in range(n):
             move[j] = steps[i, j * has_each] * normal(stream)
         if angles.shape[1]:
             for k in range(angles.shape[1]):
-                angles[i, k] += TURN * normal(stream)
+                angles[i, k] = mean_angles[k] + TURN * normal(stream)
             _rotate(move, angles[i])
         for j in range(n):
-            gene = parents[family[below(stream, rho)], j] if is_discrete else genomes[i, j]
+            gene = parents[family[below(stream, rho)], j] if is_discrete else centre[j]
             gene = min(max(gene, low[j]), high[j])  # an average can round past a bound
             genomes[i, j] = pulled_inside(gene + move[j] * width[j], gene, low[j], high[j])
     return genomes, steps, angles, elders

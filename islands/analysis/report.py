@@ -58,7 +58,7 @@ def measure_name(ranking: Ranking) -> str:
     if ranking.rules is None:
         return "rank within each problem"
     by, budget, _ = ranking.rules
-    at_budget = f" at {budget:,} evaluations" if by == "best_value" and budget < math.inf else ""
+    at_budget = f" at {budget:,} evaluations" if by.endswith("_value") and budget < math.inf else ""
     return by.replace("_", " ") + at_budget
 
 

@@ -1,13 +1,17 @@
 """The pictures of a single run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from islands.analysis.figures import plain_ticks, render, scale_values
+from islands.archipelago.archipelago import Ending
 from islands.archipelago.ledger import Table
+from islands.core.fronts import OBJECTIVES
+from islands.core.hypervolume import compromise
 from islands.core.thinning import is_kept
-from islands.problems.problem import Milestone, NewFigure, Problem
+from islands.core.types import Floats
+from islands.problems.problem import NewFigure, Problem
 
 DRAWN_BITS, MOST_DRAWN, MOST_NAMED = 9, 64, 10
 LONG_RUN = 1000
@@ -15,9 +19,7 @@ LONG_RUN = 1000
 _COLUMNS = ("island", "generation", "best_value", "generation_best")
 
 
-def run_pictures(
-    problem: Problem, history: Iterable[Table], milestones: Sequence[Milestone]
-) -> dict[str, bytes]:
+def run_pictures(problem: Problem, history: Iterable[Table], ending: Ending) -> dict[str, bytes]:
     parts = []
     for part in history:
         generation = part["generation"]
@@ -35,15 +37,39 @@ def run_pictures(
             (line,) = axes.plot(generation[own], best[own], label=f"island {index:.0f}")
             if differs:
                 axes.plot(generation[own], current[own], color=line.get_color(), lw=0.6, alpha=0.5)
-        title = "Best value so far" + (" (thin: each generation's best)" if differs else "")
-        axes.set(xlabel="generation", ylabel="value", title=title)
+        measure = "value" if ending.front is None else "hypervolume"
+        title = f"Best {measure} {'now' if problem.changes else 'so far'}"
+        title += " (thin: each generation's)" if differs else ""
+        axes.set(xlabel="generation", ylabel=measure, title=title)
         scale_values(axes, np.concatenate([best, current]))
-        if generation.max() >= LONG_RUN:
+        if generation.max() >= LONG_RUN and not problem.changes:
             axes.set_xscale("symlog", linthresh=10)
             axes.set_xlim(left=0)
             plain_ticks(axes.xaxis)
         if 1 < len(islands) <= MOST_NAMED:
             axes.legend()
-        problem.draw(new_figure, milestones)
+        if ending.front is not None:
+            _draw_front(new_figure, ending.front[0].scores[:, OBJECTIVES:], problem.signs)
+        problem.draw(new_figure, ending.milestones)
 
     return render(draw)
+
+
+def _draw_front(new_figure: NewFigure, points: Floats, signs: Floats) -> None:
+    figure, middle, values = new_figure("front"), compromise(points), signs * points
+    names = [f"f{n} ({'max' if sign < 0 else 'min'})" for n, sign in enumerate(signs, 1)]
+    if len(names) > 3:
+        axes, spans = figure.subplots(), np.ptp(values, axis=0)
+        scaled = (values - values.min(axis=0)) / np.where(spans > 0, spans, 1)
+        axes.plot(names, scaled.T, color="C0", lw=0.6, alpha=0.5)
+        axes.plot(names, scaled[middle], color="C1", lw=2, label="the compromise")
+        axes.set(ylabel="from the least to the greatest")
+    else:
+        axes = (
+            figure.add_subplot(projection="3d", azim=45) if len(names) == 3 else figure.subplots()
+        )
+        axes.plot(*values.T, "o", ms=4)
+        axes.plot(*values[[middle]].T, "o", ms=8, label="the compromise")
+        axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), names, strict=False)))
+    axes.set_title(f"The front: {len(values):,} points")
+    axes.legend()

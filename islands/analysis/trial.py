@@ -21,6 +21,10 @@ class Trial:
     """Its id, status and the result's scalars."""
     curve: Table
     """Each evaluation that beat all before it. A failed run has none."""
+    yardstick: Plain | None = None
+    """With several objectives: the `reference` point, and which are `maximized`."""
+    changes: bool = False
+    """Whether the problem's values change. Then the curve is the best of each generation."""
 
     @property
     def sign(self) -> float:
@@ -36,6 +40,15 @@ class Trial:
         if last < 0:
             return math.inf, math.inf
         return float(self.curve["violation"][last]), self.sign * float(self.curve["value"][last])
+
+    def mean_until(self, budget: float) -> float:
+        """The mean over the evaluations of the best value, from the first that is feasible."""
+        within = (self.curve["evaluations"] <= budget) & (self.curve["violation"] == 0)
+        starts = self.curve["evaluations"][within]
+        if not len(starts):
+            return math.inf
+        spans = np.diff(starts, append=min(budget, self.row["evaluations"]) + 1)
+        return self.sign * float(np.average(self.curve["value"][within], weights=spans))
 
     def feasible_values(self, budgets: Indices) -> Floats:
         """The value to minimise at each budget, or infinity while nothing is feasible."""

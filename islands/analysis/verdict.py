@@ -15,7 +15,7 @@ from islands.core.types import Floats, Plain
 from islands.errors import BadInput, did_you_mean
 
 TO_TARGET = {"evaluations_to_target": "evaluations", "generations_to_target": "generation"}
-MEASURES = (*TO_TARGET, "best_value", "seconds_evolving")
+MEASURES = (*TO_TARGET, "best_value", "mean_value", "seconds_evolving")
 
 
 class Rules(NamedTuple):
@@ -36,6 +36,8 @@ class Rules(NamedTuple):
         if self.by == "seconds_evolving":
             missed = self.target is not None and not self.is_solved(trial)
             return math.inf if missed else float(trial.row[self.by] or math.inf)
+        if self.by == "mean_value":
+            return trial.mean_until(self.budget)
         if self.by in TO_TARGET and self.target is not None:
             return trial.reaches(self.target, self.budget, TO_TARGET[self.by])
         violation, value = trial.best_at(self.budget)
@@ -115,7 +117,11 @@ def rules_for(
         )
     if by == "seconds_evolving":
         notes.append("The seconds are those of whole runs, and depend on the machine's load.")
-    by = by or ("best_value" if target is None else "evaluations_to_target")
+    for yardstick in [trial.yardstick for trial in trials if trial.yardstick][:1]:
+        point = ", ".join(f"{value:.6g}" for value in yardstick["reference"])
+        notes.append(f"The values are hypervolumes, all from the reference point ({point}).")
+    usual = "mean_value" if trials[0].changes else "best_value"
+    by = by or (usual if target is None else "evaluations_to_target")
     return Rules(by, budget or smallest, target), notes
 
 
@@ -140,7 +146,7 @@ def _on_one_problem(trials: list[Trial], by: str | None, budget: int | None) -> 
 def _figures(trials: list[Trial], rules: Rules) -> Plain:
     median, low, high = statistics.median_with_interval(np.array(list(map(rules.measure, trials))))
     sign = trials[0].sign
-    if rules.by == "best_value" and sign < 0:
+    if rules.by.endswith("_value") and sign < 0:
         median, low, high = -median, -high, -low
     best = sign * float(np.median([trial.best_at(rules.budget)[1] for trial in trials]))
     solved = None if rules.target is None else sum(map(rules.is_solved, trials))

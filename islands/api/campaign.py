@@ -8,7 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from islands.analysis.trial import Trial, label
 from islands.api.description import describe, describe_sweep
@@ -17,9 +17,11 @@ from islands.api.execution import (
     courier_for,
     delivering,
     perform,
+    read_table,
     recording_faults,
     result_if_complete,
 )
+from islands.api.fronts import on_one_reference, yardstick_of
 from islands.api.result import SCALARS
 from islands.api.trials import curve_of
 from islands.config.grid import Entry
@@ -33,6 +35,9 @@ from islands.storage.folder import FAILED, FINISHED, KILLED, RUNNING, Folder
 from islands.storage.recorder import Recorder
 from islands.storage.tables import read_chunks
 from islands.tracking import layout
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 POLL_SECONDS = 0.1
 
@@ -114,6 +119,13 @@ class Campaign:
         self.folder.set_status(state, **details)
         if self._announce:
             self._announce(self.folder)
+
+    def comparable(self, trials: Sequence[Trial]) -> list[Trial]:
+        def fronts_of(trial: Trial) -> "pd.DataFrame":
+            folder = self.folder.sibling(trial.row["id"])
+            return read_table(folder, folder.read("status"), "fronts")
+
+        return on_one_reference(trials, fronts_of)
 
     def await_ids(self, trials: Sequence[Trial]) -> None:
         """Wait until MLflow holds the runs, and give each trial its id there."""
@@ -208,4 +220,7 @@ class Campaign:
         end = folder.read("status")["offset"] if row["status"] == FINISHED else 0
         row |= {name: summary[name] for name in SCALARS}
         curve = curve_of(read_chunks(folder.records, 0, end))
-        return Trial(job.point, config.settings, config.model.problem.maximize, row, curve)
+        problem, yardstick = config.model.problem, yardstick_of(summary)
+        return Trial(
+            job.point, config.settings, problem.maximize, row, curve, yardstick, problem.changes
+        )

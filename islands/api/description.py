@@ -82,6 +82,7 @@ def describe(config: RunConfig, name: str | None = None) -> Plain:
         "config_dir": config.config_dir and str(config.config_dir),
         "given": config.given,
         "maximize": config.model.problem.maximize,
+        "changes": config.model.problem.changes,
     }
     return destination(config) | {
         "level": "run",

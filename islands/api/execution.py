@@ -16,7 +16,6 @@ from islands.archipelago.model import Model
 from islands.config.run_config import RunConfig
 from islands.core.types import Plain
 from islands.errors import BadInput, Interrupted, RunFailed
-from islands.problems.problem import Milestone
 from islands.runtime.conductor import Conductor
 from islands.runtime.faults import interruptions
 from islands.runtime.runtimes import Runtime, check_runnable, open_runtime
@@ -51,7 +50,7 @@ def execute(config: RunConfig, watcher: Watcher, folder: Folder | None = None) -
     description = describe(config) | {"inputs": inputs_of([config])}
     with delivering(folder, courier, watcher):
         if summary := result_if_complete(folder, config, announce):
-            tables: Tables = functools.partial(_read_table, folder, folder.read("status"))
+            tables: Tables = functools.partial(read_table, folder, folder.read("status"))
         else:
             recorder = Recorder(folder, description, announce, keep=courier is not None)
             with recording_faults(recorder), interruptions() as interrupted:
@@ -98,7 +97,11 @@ def perform(
     summary = summarise(model, outcome, earlier_seconds + time.monotonic() - started)
     if recorder.is_kept:
         if share is None:
-            _add_pictures(config, recorder, outcome.ending.milestones, surroundings.watcher)
+            _add_pictures(config, recorder, ending, surroundings.watcher)
+        if "front" in summary:
+            from islands.analysis.report import to_csv
+
+            recorder.folder.add_artifact("front.csv", to_csv(summary["front"]).encode())
         if ending.best_note is not None:
             recorder.folder.add_artifact("best_output.txt", ending.best_note.encode())
         recorder.report(FINISHED, result=summary, stop=vars(model.stop))
@@ -119,14 +122,12 @@ def _reached(model: Model, ending: Ending, recorder: Recorder) -> tuple[int, int
     )
 
 
-def _add_pictures(
-    config: RunConfig, recorder: Recorder, milestones: list[Milestone], watcher: Watcher
-) -> None:
+def _add_pictures(config: RunConfig, recorder: Recorder, ending: Ending, watcher: Watcher) -> None:
     from islands.analysis.run_plots import run_pictures
 
     history = parts_of("history", recorder.chunks())
     try:
-        files = run_pictures(config.model.problem, history, milestones)
+        files = run_pictures(config.model.problem, history, ending)
     except Exception as error:  # a user's `draw` must not cost the result
         watcher.notice(f"The pictures could not be drawn: {error!r}")
         return
@@ -198,13 +199,13 @@ def delivering(folder: Folder, courier: Courier | None, watcher: Watcher) -> Ite
 def tables_of(recorder: Recorder) -> Tables:
     """A finished run's tables. An untracked run's are held in memory, and its folder goes."""
     if recorder.is_kept:
-        return functools.partial(_read_table, recorder.folder, recorder.folder.read("status"))
+        return functools.partial(read_table, recorder.folder, recorder.folder.read("status"))
     content = recorder.compressed()
     recorder.folder.remove()
     return lambda name: _frame(chunks_in(io.BytesIO(content), len(content)), name)
 
 
-def _read_table(folder: Folder, status: Plain, name: str) -> "pd.DataFrame":
+def read_table(folder: Folder, status: Plain, name: str) -> "pd.DataFrame":
     return _frame(read_chunks(folder.records, 0, status["offset"]), name)
 
 

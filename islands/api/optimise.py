@@ -22,6 +22,8 @@ def _optimise(
     seconds: float | None = None,
     target: float | None = None,
     seed: int | None = None,
+    objectives: int | None = None,
+    reference: Sequence[float] | None = None,
     vectorized: bool | None = None,
     constraints: Objective | Sequence[Objective] | None = None,
     initial: Sequence[Any] | None = None,
@@ -32,14 +34,17 @@ def _optimise(
     """Search `space` for the objective's best value.
 
     `space` is a list of (low, high), and the call is objective(x); or it maps names to `Float`,
-    `Int` and `Choice`, and they are passed by keyword. A point is feasible where every value of
-    `constraints` is <= 0. `initial` lists known good points. `config` takes any other key.
+    `Int` and `Choice`, and they are passed by keyword; or it is a `Permutation`. With several
+    `objectives`, see the result's `front`. A point is feasible where every value of `constraints`
+    is <= 0. `initial` lists known good points. `config` takes any other key.
     """
     given = {
         "problem": "function",
         "problem.target": objective,
         "problem.space": space,
         "problem.maximize": maximize,
+        "problem.objectives": objectives,
+        "problem.reference": reference,
         "problem.vectorized": vectorized,
         "problem.constraints": constraints,
         "stop.evaluations": evaluations,

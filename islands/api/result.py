@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from islands.api.fronts import describe_front
 from islands.archipelago.model import Model
 from islands.core.ordering import Failure
 from islands.core.types import Plain
@@ -69,18 +70,33 @@ class Result:
     first_failures: list[Plain] = field(repr=False)
     best_output: str | None = field(repr=False)
     _tables: Tables = field(repr=False, compare=False)
+    reference: list[float] | None = field(default=None, repr=False)
+    maximized: list[bool] | None = field(default=None, repr=False)
+    _front: list[Plain] | None = field(default=None, repr=False)
 
     @classmethod
     def from_dict(cls, content: Plain, tables: Tables) -> "Result":
         islands = [IslandResult(**island) for island in content["islands"]]
-        parts: Plain = {"islands": islands, "_tables": tables}
-        return cls(**content | parts)
+        parts: Plain = {"islands": islands, "_tables": tables, "_front": content.get("front")}
+        return cls(**{name: value for name, value in content.items() if name != "front"} | parts)
 
     def to_dict(self) -> Plain:
         """What `--json` prints."""
         content = {f.name: getattr(self, f.name) for f in dataclasses.fields(self)}
-        del content["_tables"]
-        return content | {"islands": [vars(island) for island in self.islands]}
+        del content["_tables"], content["_front"]
+        return content | {"islands": list(map(vars, self.islands)), "front": self._front}
+
+    @functools.cached_property
+    def front(self) -> "pd.DataFrame":
+        """With several objectives, a row for each point of the merged front."""
+        import pandas as pd
+
+        return pd.DataFrame(self._front)
+
+    @functools.cached_property
+    def fronts(self) -> "pd.DataFrame":
+        """The objectives of the merged front, at some epochs."""
+        return self._tables("fronts")
 
     @functools.cached_property
     def history(self) -> "pd.DataFrame":
@@ -131,7 +147,7 @@ def summarise(model: Model, outcome: Outcome, seconds: float) -> Plain:
     else:
         reason = "generations" if outcome.finished else "seconds"
     counts = {kind: sum(s.failures[kind] for s in ending.standings) for kind in Failure}
-    return {
+    return describe_front(problem, ending) | {
         "best": problem.space.decode(ending.milestones[-1].genome),
         "best_value": ending.milestones[-1].value,
         "feasible": ending.violation == 0,

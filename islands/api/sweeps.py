@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from islands.analysis.trial import Trial
 from islands.api.campaign import Campaign, jobs_of
+from islands.api.fronts import on_one_reference
 from islands.api.runs import NoticesOnly
 from islands.api.sweep_result import IN_VERDICT, Sweep
 from islands.api.trials import stored_trials, with_differences
@@ -84,6 +85,7 @@ def run_sweep(
 def conclude(campaign: Campaign, trials: Sequence[Trial], notes: Sequence[str] = ()) -> Sweep:
     if all(trial.row["status"] == FAILED for trial in trials):
         raise RunFailed(f"Every run failed. The first: {trials[0].row['error']}")
+    trials = campaign.comparable(trials)
     campaign.await_ids(trials)
     known_as = campaign.folder.public_id() if campaign.is_tracked else None
     result = Sweep.of(known_as, trials, notes=notes)
@@ -165,5 +167,6 @@ def compare_stored(store: "Store", ids: Sequence[str], by: str | None, budget: i
         if repeats := len(trials) - len(distinct):
             notes.append(f"{repeats:,} runs repeat another's setting and seed, and count once.")
         trials = list(distinct.values())
+    trials = on_one_reference(trials, lambda t: store.read_table(store.find(t.row["id"]), "fronts"))
     id = next(iter(entries)) if len(entries) == 1 else None
     return Sweep.of(id, trials, by=by, budget=budget, notes=notes)

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from islands.analysis.trial import CURVE_COLUMNS, Trial, is_problem_key
 from islands.analysis.verdict import grouped
+from islands.api.fronts import yardstick_of
 from islands.api.result import SCALARS
 from islands.archipelago.ledger import Table
 from islands.core.types import Plain
@@ -60,7 +61,8 @@ def _stored_trial(store: "Store", run: "Entry") -> Trial:
         curve = {name: table[name].to_numpy() for name in CURVE_COLUMNS}
     row = {"id": run.id, "status": run.state, "error": run.error}
     row |= {name: result.get(name) for name in SCALARS}
-    return Trial({}, recipe["settings"], recipe["maximize"], row, curve)
+    settings, changes = recipe["settings"], recipe.get("changes", False)
+    return Trial({}, settings, recipe["maximize"], row, curve, yardstick_of(result), changes)
 
 
 def with_differences(trials: Sequence[Trial]) -> list[Trial]:

@@ -77,7 +77,7 @@ def run_tuning(
     campaign.expected_runs = search.expected_runs
     with campaign.open():
         with campaign.running() as run_all:
-            search.race(run_all)
+            search.race(run_all, campaign.comparable)
             finalists = search.finalists()
             searched = [trial for candidate in search.candidates for trial in candidate.trials]
             fresh = range(search.seeds.stop, search.seeds.stop + counts["confirm"])
@@ -111,8 +111,13 @@ class _Search:
                 f"That is up to {self.expected_runs:,} runs; the limit is {MOST_RUNS:,}."
             )
 
-    def race(self, run_all: Callable[[Sequence[Job]], list[Trial]]) -> None:
+    def race(
+        self,
+        run_all: Callable[[Sequence[Job]], list[Trial]],
+        comparable: Callable[[Sequence[Trial]], list[Trial]],
+    ) -> None:
         """Each setting runs a heat of a few seeds. Only the better half runs the rest."""
+        self._comparable = comparable
 
         def run(candidates: list[_Candidate], seeds: range) -> None:
             running = [(c, c.entry) for c in candidates if c.entry is not None]
@@ -147,6 +152,7 @@ class _Search:
         trials = [t for c in self.candidates if len(c.trials) >= seeds for t in c.trials[:seeds]]
         if not trials:
             return [math.inf] * len(self.candidates)
+        trials = self._comparable(trials)
         rules, _ = rules_for(trials, None, None)
         places = percentiles(np.array([rules.score(trial) for trial in trials]))
         means = iter(places.reshape(-1, seeds).mean(axis=1).tolist())

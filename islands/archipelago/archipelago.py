@@ -6,11 +6,12 @@ import time
 from typing import NamedTuple
 
 from islands.archipelago.crew import Crew, Evaluator, InlineEvaluator, LocalCrew
-from islands.archipelago.ledger import Ledger, Table
-from islands.archipelago.messages import Activity, Standing
+from islands.archipelago.kinds import kinds_for
+from islands.archipelago.ledger import Table
+from islands.archipelago.messages import Activity, Front, Standing
 from islands.archipelago.model import Model
 from islands.archipelago.planner import Planner
-from islands.core.types import Plain
+from islands.core.types import Floats, Plain
 from islands.problems.problem import Milestone
 
 
@@ -37,13 +38,15 @@ class Ending(NamedTuple):
     failures: list[Plain]
     best_note: str | None
     fingerprint: str
+    front: tuple[Front, Floats] | None
+    """With several objectives: the merged front, and the reference point."""
 
 
 class Archipelago:
     def __init__(self, model: Model, crew: Crew, state: Plain | None = None) -> None:
         self._crew = crew
-        sign, target = model.problem.sign, model.stop.target
-        self._ledger = Ledger.restore(state["ledger"], target) if state else Ledger(sign, target)
+        (_, kind), target = kinds_for(model.problem), model.stop.target
+        self._ledger = kind.restore(state["ledger"], target) if state else kind.new(model)
         self._planner = Planner(model, self._ledger, state["planner"] if state else None)
 
     @classmethod
@@ -64,7 +67,7 @@ class Archipelago:
             if not finished:
                 planner.take(crew.work(orders, deadline))
         if not (with_state or finished):
-            return Progress(self._ledger.drain(), crew.standings(), crew.activity(), False, None)
+            return Progress(self._ledger.drain(), self._standings(), crew.activity(), False, None)
         planner.take(crew.settle())
         records = self._ledger.drain()
         state = {
@@ -73,7 +76,10 @@ class Archipelago:
             "planner": planner.state(),
             "ledger": self._ledger.state(),
         }
-        return Progress(records, crew.standings(), crew.activity(), finished, state)
+        return Progress(records, self._standings(), crew.activity(), finished, state)
+
+    def _standings(self) -> list[Standing]:
+        return self._ledger.standings(self._crew.standings())
 
     def close(self) -> Ending:
         """End the run where it stands, and account for its unfinished epoch."""
@@ -86,7 +92,7 @@ class Archipelago:
         notes = [closing.best_note for closing in closings if closing.best_note]
         return Ending(
             records,
-            [closing.standing for closing in closings],
+            ledger.standings([closing.standing for closing in closings]),
             self._crew.processes(),
             reason,
             ledger.reached,
@@ -99,4 +105,5 @@ class Archipelago:
             ],
             next((note[2] for note in notes if (note[0], note[1]) == ledger.best), None),
             hashlib.sha256(b"".join(closing.digest for closing in closings)).hexdigest()[:32],
+            ledger.front(),
         )

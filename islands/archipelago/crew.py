@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from islands.archipelago.island import Island
+from islands.archipelago.kinds import kinds_for
 from islands.archipelago.messages import Activity, Closing, Order, Report, Standing
 from islands.archipelago.model import Model
 from islands.core.types import Plain
@@ -56,11 +57,11 @@ class InlineEvaluator:
     """Evaluates in this process, a generation of each island in turn."""
 
     def __init__(self, problem: Problem) -> None:
-        self._assess, self._call = problem.assess, problem.compiled()
+        self._problem, self._call = problem, problem.compiled()
         self._seconds, self._evaluations = 0.0, 0
 
     def serve(self, islands: Sequence[Island], deadline: float) -> bool:
-        assess, clock = self._assess, time.monotonic
+        problem, clock = self._problem, time.monotonic
         while True:
             now = None
             for island in islands:
@@ -68,7 +69,7 @@ class InlineEvaluator:
                     now = clock()
                 elif (genomes := island.request()) is not None:
                     started = clock()
-                    scores, notes = assess(genomes)
+                    scores, notes = problem.on(island.occasion()).assess(genomes)
                     now = clock()
                     self._seconds += now - started
                     self._evaluations += len(scores)
@@ -98,8 +99,9 @@ class LocalCrew:
         states: Sequence[Plain] | None,
         evaluator: Evaluator,
     ) -> None:
+        kind, _ = kinds_for(model.problem)
         self._by_index = {
-            index: Island(model, index, states[place] if states else None)
+            index: kind(model, index, states[place] if states else None)
             for place, index in enumerate(members)
         }
         self._islands = list(self._by_index.values())

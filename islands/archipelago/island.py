@@ -8,14 +8,14 @@ import numpy as np
 
 from islands.algorithms.algorithm import Population
 from islands.archipelago.logbook import Logbook
-from islands.archipelago.messages import Closing, Order, Report, Standing
+from islands.archipelago.messages import Closing, Front, Order, Report, Standing
 from islands.archipelago.migration import Migrants
 from islands.archipelago.model import Model
 from islands.archipelago.sprint import LEAST_GENERATIONS, MOST_GENES, Sprint
 from islands.core.calls import Call
 from islands.core.streams import spawn
 from islands.core.types import Floats, Genomes, Plain, Scores
-from islands.problems.problem import Notes
+from islands.problems.problem import Notes, Occasion
 
 _ISLAND_STREAMS = 0
 _NOT_STATE = {"index", "orders", "reports"}
@@ -31,7 +31,7 @@ class Island:
         self._algorithm = model.algorithm_on(index)
         self._migration = model.migration
         self._allowed = 0
-        self._problem = model.problem
+        self._problem, self._seed = model.problem, model.seed
         self._sprint: Sprint | None = None
         self._may_sprint = model.steering is None  # steering changes the batch
 
@@ -43,7 +43,7 @@ class Island:
         self.generation = -1
         self.evaluations = 0
         self.horizon = model.horizon
-        self.batch = self._settings.algorithm.batch_size(self._settings.population)
+        self.batch = model.batch_of(self._settings)
         self.arrivals: Floats | None = None
         first = self._first_genomes()
         self.asked: Genomes | None = first
@@ -52,7 +52,7 @@ class Island:
         self.notes: list[tuple[int, str]] = []
         self.logged = 0
         """How many of those were logged at the end of an epoch."""
-        self.population = Population(first[:0], np.empty((0, 2)))
+        self.population = Population(first[:0], np.empty((0, model.problem.score_columns)))
         self.logbook = Logbook(first[:1].copy())
         if state is not None:
             state = copy.deepcopy(state)
@@ -75,9 +75,13 @@ class Island:
         if self.evaluations >= self._allowed and not self._follow_orders():
             return None
         if self.asked is None:
-            self.asked = self._algorithm.ask(self.population, self._space, self.stream)
+            self.asked = self._ask()
         done = 0 if self.scored is None else len(self.scored)
         return self.asked[done : done + self._allowed - self.evaluations]
+
+    def occasion(self) -> Occasion | None:
+        """That of the last request, if the values depend on it."""
+        return None
 
     def sprint(self, evaluate: Call) -> bool:
         """Do generations in one compiled loop, if that is possible now. True if it was."""
@@ -120,7 +124,7 @@ class Island:
             self._record(genomes, scores, notes)
             self._algorithm.begin(self.population, self._space, self.stream, self.horizon)
         else:
-            self._algorithm.tell(self.population, genomes, scores)
+            self._tell(genomes, scores)
             self._record(genomes, scores, notes)
         self.logged = 0
 
@@ -141,6 +145,24 @@ class Island:
         digest.update(self.population.genomes.tobytes() + self.population.scores.tobytes())
         log = self.logbook
         return Closing(self.standing(), report, digest.digest(), log.failures, log.best_note)
+
+    def _ask(self) -> Genomes:
+        return self._algorithm.ask(self.population, self._space, self.stream)
+
+    def _tell(self, genomes: Genomes, scores: Scores) -> None:
+        self._algorithm.tell(self.population, genomes, scores)
+
+    def _admit(self, migrants: Migrants) -> Floats:
+        population = self.population
+        papers = self._migration.admit(population, migrants, self.migration_stream)
+        self.logbook.welcome(self.generation, population.genomes, population.scores)
+        return papers
+
+    def _may_leave(self) -> Population:
+        return self.population
+
+    def _front(self) -> Front | None:
+        return None
 
     def _first_genomes(self) -> Genomes:
         genomes = self._space.sample(self._settings.population, self.stream)
@@ -170,8 +192,7 @@ class Island:
         if order.settings is not None:
             population.memory.update(order.settings)
         if order.migrants is not None:
-            self.arrivals = self._migration.admit(population, order.migrants, self.migration_stream)
-            self.logbook.welcome(self.generation, population.genomes, population.scores)
+            self.arrivals = self._admit(order.migrants)
 
     def _end_epoch(self) -> None:
         self._record_unfinished_request()
@@ -179,9 +200,10 @@ class Island:
         if self.epoch > 0 and self._migration.size > 0:
             record = Population(log.best_genome, log.best_score)
             emigrants = self._migration.emigrants(
-                population, record, self.index, self.migration_stream
+                self._may_leave(), record, self.index, self.migration_stream
             )
         promise, gauges = self._algorithm.promise(population), self._algorithm.gauges(population)
+        gauges = gauges | self._problem.gauges(population.genomes, population.scores)
         self.reports.append(self._report(emigrants, promise, gauges))
         self.epoch, self.epoch_begun, self.arrivals = self.epoch + 1, False, None
 
@@ -222,4 +244,5 @@ class Island:
             emigrants,
             promise,
             gauges,
+            self._front(),
         )

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from islands.archipelago import logbook as log
-from islands.archipelago.messages import Report
+from islands.archipelago.messages import Front, Report, Standing
 from islands.archipelago.migration import ADMITTED, SOURCE
+from islands.archipelago.model import Model
 from islands.core.ordering import VALUE
 from islands.core.thinning import is_kept
 from islands.core.types import Floats, Genomes, Indices, Plain, Score
@@ -38,6 +39,10 @@ class Ledger:
     reports: list[Report] = field(default_factory=list)
 
     @classmethod
+    def new(cls, model: Model) -> "Ledger":
+        return cls(model.problem.sign, model.stop.target)
+
+    @classmethod
     def restore(cls, state: Plain, target: float | None) -> "Ledger":
         scores: Plain = {name: tuple(state[name]) for name in ("best", "drained_best")}
         ledger = cls(**copy.deepcopy(state) | scores)
@@ -52,18 +57,27 @@ class Ledger:
     def enter(self, reports: list[Report]) -> None:
         """Add an epoch. The work on its rows waits for `drain`, which does many at once."""
         self.reports += reports
-        leader = min(reports, key=lambda report: (report.best, report.best_generation))
-        if leader.best < self.best:
-            self.best, self.best_generation = leader.best, leader.best_generation
-            self.best_genome = leader.best_genome
-        if is_kept(leader.epoch, MILESTONE_BITS):
+        self._follow(reports)
+        if is_kept(reports[0].epoch, MILESTONE_BITS):
             self.mark_milestone()
 
+    def achievement(self) -> tuple[Score, int]:
+        """The score and the generation by which the target and stagnation are judged."""
+        return self.best, self.best_generation
+
+    def standings(self, own: list[Standing]) -> list[Standing]:
+        return own
+
+    def front(self) -> tuple[Front, Floats] | None:
+        """With several objectives: the merged front, and the reference point."""
+        return None
+
     def mark_milestone(self) -> None:
-        genome = self.best_genome
-        if genome is None or (self.milestones and np.array_equal(self.milestones[-1][1], genome)):
+        genome, value = self.best_genome, self.sign * self.best[VALUE]
+        if genome is None:
             return
-        self.milestones.append((self.best_generation, genome, self.sign * self.best[VALUE]))
+        if not any(v == value and np.array_equal(g, genome) for _, g, v in self.milestones[-1:]):
+            self.milestones.append((self.best_generation, genome, value))
 
     def drain(self) -> dict[str, Table]:
         """The rows of the epochs entered since the last call, in the user's sign."""
@@ -97,6 +111,12 @@ class Ledger:
             "adaptation": _adaptation(reports),
         }
         return {name: table for name, table in tables.items() if len(table["generation"])}
+
+    def _follow(self, reports: list[Report]) -> None:
+        leader = min(reports, key=lambda report: (report.best, report.best_generation))
+        if leader.best < self.best:
+            self.best, self.best_generation = leader.best, leader.best_generation
+            self.best_genome = leader.best_genome
 
     def _improvements(
         self, reports: list[Report], first_rows: Indices, history: Table, before: Indices

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from islands.archipelago.migration import Migrants
-from islands.core.types import Floats, Genomes, Plain, Score
+from islands.core.types import Floats, Genomes, Plain, Score, Scores
 
 
 class Order(NamedTuple):
@@ -21,6 +21,11 @@ class Order(NamedTuple):
     settings: Plain | None
 
 
+class Front(NamedTuple):
+    genomes: Genomes
+    scores: Scores
+
+
 class Report(NamedTuple):
     """One island's account of one epoch."""
 
@@ -36,12 +41,14 @@ class Report(NamedTuple):
     emigrants: Migrants | None
     promise: float = 1.0
     gauges: dict[str, float] | None = None
+    front: Front | None = None
 
     @classmethod
     def restore(cls, fields: list[Any]) -> "Report":
         report = cls(*fields)
         emigrants = report.emigrants and Migrants(*report.emigrants)
-        return report._replace(best=(report.best[0], report.best[1]), emigrants=emigrants)
+        best, front = (report.best[0], report.best[1]), report.front and Front(*report.front)
+        return report._replace(best=best, emigrants=emigrants, front=front)
 
 
 class Standing(NamedTuple):

@@ -13,7 +13,7 @@ from islands.core.ordering import VIOLATION, beats, copy_row, ranked
 from islands.core.streams import distinct
 from islands.core.types import Count, CountOrZero, Genomes, Scores, Stream
 
-SOURCE, ADMITTED = 2, 3
+SOURCE, ADMITTED = -2, -1
 
 
 class Migrants(NamedTuple):
@@ -62,12 +62,14 @@ def _emigrants(
     genomes: Genomes, scores: Scores, size: int, at_random: bool, island: int, stream: Stream
 ) -> tuple[Genomes, Scores]:
     rows = distinct(stream, len(scores), len(scores)) if at_random else ranked(scores, size, False)
-    leaving, papers = np.empty((size, genomes.shape[1]), genomes.dtype), np.zeros((size, 4))
+    leaving = np.empty((size, genomes.shape[1]), genomes.dtype)
+    papers = np.zeros((size, scores.shape[1] + 2))
     count = 0
     for row in rows:
         if count < size and scores[row, VIOLATION] < math.inf:
             copy_row(leaving, count, genomes, row)
-            papers[count, 0], papers[count, 1] = scores[row, 0], scores[row, 1]
+            for column in range(scores.shape[1]):
+                papers[count, column] = scores[row, column]
             papers[count, SOURCE] = island
             count += 1
     return leaving[:count], papers[:count]

@@ -51,11 +51,17 @@ class Model:
         island = self.islands[index]
         return island.algorithm.on_island(index, self.problem.space, island.population)
 
+    def batch_of(self, island: IslandModel) -> int:
+        """The evaluations in one of its generations."""
+        algorithm, population = island.algorithm, island.population
+        again = algorithm.survivors(population) if self.problem.changes else 0
+        return algorithm.batch_size(population) + (again or 0)
+
     def budget(self) -> int | None:
         """The evaluations that the limits on them and on generations allow."""
         limits = [self.stop.evaluations]
         if (generations := self.stop.generations) is not None:
-            sizes = [(i.population, i.algorithm.batch_size(i.population)) for i in self.islands]
+            sizes = [(i.population, self.batch_of(i)) for i in self.islands]
             limits.append(sum(first + generations * batch for first, batch in sizes))
         return min(filter(None, limits), default=None)
 

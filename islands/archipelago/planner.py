@@ -65,10 +65,11 @@ class Planner:
         while len(self._waiting.get(self._complete, ())) == len(self._sources):
             complete = sorted(self._waiting.pop(self._complete))
             self._ledger.enter(complete)
-            stalled = max(r.generation for r in complete) - self._ledger.best_generation
+            best, since = self._ledger.achievement()
+            stalled = max(report.generation for report in complete) - since
             emigrants = [report.emigrants for report in complete]
             news = list(map(_news, complete)) if self._model.steering else []
-            self._due[self._complete] = _Due(self._ledger.best, stalled, emigrants, news)
+            self._due[self._complete] = _Due(best, stalled, emigrants, news)
             self._schedule.forget(self._complete)
             self._due.pop(self._complete - 1 - self._model.migration.lag, None)
             self._complete += 1

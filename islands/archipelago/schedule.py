@@ -16,7 +16,7 @@ class Schedule:
         self._steering, self._every = model.steering, model.migration.every
         self._budget = model.budget() or UNLIMITED
         self._first = [island.population for island in model.islands]
-        batches = [island.algorithm.batch_size(island.population) for island in model.islands]
+        batches = list(map(model.batch_of, model.islands))
         self._even = Course(batches, [None] * len(batches))
         self._state: Plain = copy.deepcopy(state or {}) or {
             "stream": spawn(model.seed, _STEERING_STREAM),

@@ -53,7 +53,7 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     command("tune", "Search intervals of settings, and confirm the best.", composes=True)
     compare = command("compare", "Rank stored sweeps and runs.")
     compare.add_argument("ids", nargs="*", metavar="ID", help=_ID)
-    compare.add_argument("--by", help="evaluations_to_target, generations_to_target, best_value")
+    compare.add_argument("--by", help="evaluations_to_target, best_value, mean_value, ...")
     compare.add_argument("--budget", type=count, help="cut every run at this many evaluations")
     compare.add_argument("--csv", metavar="FILE", help="write a row for each run")
     compare.add_argument("--out", metavar="FOLDER", help="write the verdict, tables and pictures")

@@ -39,8 +39,12 @@ def print_result(result: Result) -> None:
         )
     if not result.feasible:
         print(f"Nothing feasible was found. The least violation is {result.violation:.6g}.")
-    print(f"best   {text.solution(result.best, digits=10)}")
-    print(f"value  {text.number(result.best_value, 12)}")
+    best, value = text.solution(result.best, digits=10), text.number(result.best_value, 12)
+    if result.reference is not None:
+        print(f"front  {len(result.to_dict()['front']):,} points, in front.csv and in --json")
+        best += " (the compromise)"
+        value += f" (the hypervolume from {text.solution(result.reference, digits=6)})"
+    print(f"best   {best}\nvalue  {value}")
     print(
         f"time   {text.duration(result.seconds_evolving)} evolving, "
         f"{text.duration(result.seconds)} with start-up"

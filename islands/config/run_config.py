@@ -16,6 +16,7 @@ from islands.archipelago.topology import Topology
 from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue
 from islands.config.overrides import Overrides, name_of, with_preset
 from islands.config.stages import Resolved, escaped, nested, resolve
+from islands.config.suitability import check_algorithm, check_exchange
 from islands.config.values import plain
 from islands.core.secrets import without_credentials
 from islands.errors import BadInput, did_you_mean
@@ -173,6 +174,7 @@ class Composer:
                 "Nothing would stop this run. Give stop.evaluations, stop.generations, "
                 "stop.seconds, stop.target or stop.stagnation."
             )
+        check_exchange(problem, topology, migration, stop)
         steering = _steering(islands, problem)
         return Model(base.values["seed"], problem, islands, topology, migration, stop, steering)
 
@@ -215,6 +217,7 @@ def _island(resolved: Resolved, problem: Problem) -> IslandModel:
     population, points = resolved.values["population"], resolved.values["initial"]
     operators = {group: _build(resolved, group) for group in OPERATOR_GROUPS if group in choices}
     algorithm = _build(resolved, "algorithm", **operators)
+    check_algorithm(problem, algorithm, population, choices)
     for group, part in ({"algorithm": algorithm} | operators).items():
         if not isinstance(space, part.spaces):
             raise BadInput(

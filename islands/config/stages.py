@@ -25,6 +25,7 @@ from islands.config.overrides import (
 from islands.config.values import Parameter, check, parameters, plain, read
 from islands.core.types import Count, Plain
 from islands.errors import BadInput, did_you_mean
+from islands.problems.problem import Problem
 from islands.runtime.settings import Checkpoints, Evaluation
 
 _FIXED_SECTIONS = {"stop": Stop, "evaluation": Evaluation, "checkpoint": Checkpoints}
@@ -91,7 +92,7 @@ def outline(overrides: Overrides, catalogue: Catalogue) -> Outline:
         if "," in str(option):
             raise BadInput(f"{group}={option} gives several options. Use `islands sweep`.")
     choices = {group: given.get(group, default) for group, default in default_choices().items()}
-    suggested = catalogue.compose(choices)["problem"].get("suggests", {})
+    suggested = _suggested_by_problem(choices["problem"], catalogue.compose(choices), overrides)
 
     notices = []
     choices["algorithm"] = given.get("algorithm", suggested.get("algorithm", "generational"))
@@ -162,6 +163,21 @@ def resolve(overrides: Overrides, catalogue: Catalogue) -> Resolved:
             values[key] = check(key, value, shape.keys[key], resolved.hidden.get(key))
     resolved.values = values
     return resolved
+
+
+def _suggested_by_problem(option: str, tree: Plain, overrides: Overrides) -> Plain:
+    written: Plain = tree["problem"]
+    component = _component("problem", option, written)
+
+    def given(name: str) -> Any:
+        key, parameter = f"problem.{name}", parameters(component)[name]
+        value = read(key, overrides.get(key, written.get(name)), parameter)
+        for entry in sorted(entry for entry in overrides if entry.startswith(f"{key}.")):
+            value = _with_entry(entry, value, entry.split(".")[2:], overrides[entry])
+        return value
+
+    further = component.suggestions(given) if issubclass(component, Problem) else {}
+    return dict(written.get("suggests", {})) | further
 
 
 def _reads_environment(source: Any) -> bool:

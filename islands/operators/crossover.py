@@ -1,19 +1,22 @@
 """Crossovers. With probability `rate` a child mixes two parents; otherwise it copies the first."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
 
 from islands.core.calls import Call
-from islands.core.jit import kernel
+from islands.core.jit import helper, kernel
 from islands.core.ordering import copy_row
-from islands.core.streams import COIN_SIDES, below, coins, uniform
+from islands.core.streams import COIN_SIDES, below, coins, half_words, uniform
 from islands.core.types import Count, Floats, Genomes, Indices, NonNegative, Probability, Stream
 from islands.errors import BadInput
 from islands.operators.operator import KernelCrossover
 from islands.spaces.box import Box
 from islands.spaces.space import Space
 from islands.spaces.strings import Strings
+
+_QUANTILES, _TAIL = 1024, 8
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class SimulatedBinary(KernelCrossover):
     eta: NonNegative
 
     def call(self, space: Box) -> Call:
-        return Call(_sbx, (self.rate, self.eta, space.low, space.high))
+        return Call(_sbx, (self.rate, self.eta, _spreads(self.eta), space.low, space.high))
 
 
 @kernel
@@ -121,6 +124,16 @@ def _uniform(genomes: Genomes, rows: Indices, stream: Stream, rate: float, swap:
     return children
 
 
+@helper
+def _spread(u: float, eta: float) -> float:
+    return float((2 * u if u <= 0.5 else 0.5 / (1 - u)) ** (1 / (eta + 1)))
+
+
+@functools.lru_cache(maxsize=64)
+def _spreads(eta: float) -> Floats:
+    return np.array([_spread.py_func(k / _QUANTILES, eta) for k in range(_QUANTILES)])  # type: ignore[attr-defined]
+
+
 @kernel
 def _sbx(
     genomes: Floats,
@@ -128,20 +141,26 @@ def _sbx(
     stream: Stream,
     rate: float,
     eta: float,
+    spreads: Floats,
     low: Floats,
     high: Floats,
 ) -> Floats:
     children = first_parents(genomes, rows, 2)
-    tosses = coins(stream, len(children), genomes.shape[1])
+    draws = half_words(stream, children.size).reshape(children.shape)
     for i in range(len(children)):
         if uniform(stream) >= rate:
             continue
+        mate = genomes[rows[2 * i + 1]]
         for j in range(genomes.shape[1]):
-            if tosses[i, j] & 1:
-                own, other = children[i, j], genomes[rows[2 * i + 1], j]
-                u = uniform(stream)
-                spread = (2 * u if u <= 0.5 else 0.5 / (1 - u)) ** (1 / (eta + 1))
-                side = 0.5 if tosses[i, j] & 2 else -0.5
-                gene = 0.5 * (own + other) + side * spread * (own - other)
-                children[i, j] = min(max(gene, low[j]), high[j])
+            draw = np.int64(draws[i, j])
+            u = (draw >> 2) * 2.0**-30
+            k = int(u * _QUANTILES)
+            # A power costs as much as the rest of a generation, so only the tails take one.
+            if _TAIL <= k < _QUANTILES - _TAIL:
+                spread = spreads[k] + (u * _QUANTILES - k) * (spreads[k + 1] - spreads[k])
+            else:
+                spread = _spread(u, eta)
+            own, other = children[i, j], mate[j]
+            gene = 0.5 * (own + other) + (draw % 2 - 0.5) * spread * (own - other)
+            children[i, j] = min(max(own + (draw >> 1) % 2 * (gene - own), low[j]), high[j])
     return children

@@ -5,42 +5,81 @@ import inspect
 import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numba
 import numpy as np
+from annotated_types import Ge, Le
 
 from islands.core import own_code
-from islands.core.ordering import VIOLATION, Failure, to_scores
-from islands.core.types import Count, Floats, Name, Scores
+from islands.core.ordering import VIOLATION, Failure
+from islands.core.streams import spawn
+from islands.core.types import Count, Floats, Name, Plain, Scores
 from islands.errors import BadInput
-from islands.problems.problem import Notes, Problem, failed, joined, users_traceback
+from islands.problems.problem import (
+    MOST_OBJECTIVES,
+    Notes,
+    Problem,
+    failed,
+    joined,
+    users_traceback,
+)
+from islands.spaces.described import space_from
+from islands.spaces.space import Points
 from islands.spaces.variables import Variables
 
 Code = Name | Callable[..., Any]
 
 
-class Function(Problem):
+Objectives = Annotated[int, Ge(1), Le(MOST_OBJECTIVES)]
+
+
+class UsersProblem(Problem):
+    """The user states its space and its objectives."""
+
+    space: Points
+    front_population = 50
+
+    @classmethod
+    def suggestions(cls, given: Callable[[str], Any]) -> Plain:
+        try:
+            suggested = dict(space_from(given("space")).suggestions)
+        except BadInput:  # building the problem reports it
+            suggested = {}
+        has_one = given("objectives") in (None, 1)
+        several = {"algorithm": "nsga2", "population": cls.front_population}
+        return suggested if has_one else suggested | several
+
+    def set_objectives(
+        self, count: int, maximize: bool | list[bool], reference: list[float] | None = None
+    ) -> None:
+        super().set_objectives(count, maximize, reference)
+        for name in {f"f{n + 1}" for n in range(count) if count > 1} & set(self.space.names or ()):
+            raise BadInput(f"{name} names an objective in the front. Rename the variable.")
+
+
+class Function(UsersProblem):
     """Named variables are passed by keyword, and others as one array.
 
     A `vectorized` function gets a row for each point, or an array for each name.
     """
 
-    space: Variables
-
     def __init__(
         self,
         target: Code,
         space: Any,
-        maximize: bool = False,
+        maximize: bool | list[bool] = False,
         vectorized: bool = False,
         batch: Count | None = None,
         constraints: Code | list[Code] | None = None,
         files: list[Path] | None = None,
+        objectives: Objectives = 1,
+        reference: list[float] | None = None,
     ) -> None:
         if batch is not None and not vectorized:
             raise BadInput("problem.batch is used only with problem.vectorized=true.")
-        self.space, self.maximize, self._is_vectorized = Variables(space), maximize, vectorized
+        self.space, self._is_vectorized = space_from(space), vectorized
+        self.set_objectives(objectives, maximize, reference)
         self.batch = batch if vectorized else 1
         self.files = existing(files or [])
         self._objective = self._callable("problem.target", target)
@@ -51,21 +90,21 @@ class Function(Problem):
         return own_code.digest((self._objective, *self._constraints))
 
     def prepare(self) -> None:
-        if self.space.names is None:
-            argument = numba.float64[:, ::1] if self._is_vectorized else numba.float64[::1]
-            for function in filter(
-                numba.extending.is_jitted, [self._objective, *self._constraints]
-            ):
+        for function in filter(numba.extending.is_jitted, [self._objective, *self._constraints]):
+            if self.space.names is None:
+                rows = self.space.rows(self.space.sample(1, spawn(0)))
                 with contextlib.suppress(Exception):  # the first call will report it
-                    function.compile((argument,))
+                    function.compile((numba.typeof(rows if self._is_vectorized else rows[0]),))
 
     def evaluate(self, genomes: Floats) -> Floats:
-        return np.asarray(self._call(self._objective, genomes), dtype=np.float64)
+        values = self._call(self._objective, genomes)
+        is_by_objective = self.objectives > 1 and isinstance(values, tuple)
+        return np.asarray(np.column_stack(values) if is_by_objective else values, np.float64)
 
     def score(self, genomes: Floats) -> Scores:
         scores = super().score(genomes)
         for constraint in self._constraints:
-            _add_violations(scores, np.asarray(self._call(constraint, genomes), dtype=np.float64))
+            add_violations(scores, np.asarray(self._call(constraint, genomes), dtype=np.float64))
         return scores
 
     def assess(self, genomes: Floats) -> tuple[Scores, Notes]:
@@ -96,14 +135,14 @@ class Function(Problem):
 
     def _calls(self, function: Callable[..., Any], genomes: Floats) -> Iterable[Any]:
         """A call for each point. After an exception, iterating goes on with the next."""
-        if self.space.names is None:
+        if not (self.space.names and isinstance(self.space, Variables)):
             return map(function, self.space.rows(genomes))
         return map(lambda point: function(**point), self.space.solutions(genomes))  # noqa: C417
 
     def _call(self, function: Callable[..., Any], genomes: Floats) -> Any:
         if not self._is_vectorized:
             return list(self._calls(function, genomes))
-        if self.space.names is None:
+        if not (self.space.names and isinstance(self.space, Variables)):
             return function(self.space.rows(genomes))
         return function(**dict(zip(self.space.names, self.space.columns(genomes), strict=True)))
 
@@ -111,17 +150,33 @@ class Function(Problem):
         """No point is evaluated twice because another one failed."""
         notes: Notes = {}
         returned = _collect(self._calls(self._objective, genomes), len(genomes), notes)
-        try:
-            values = np.fromiter(map(float, returned), np.float64, len(returned))
-        except (TypeError, ValueError, OverflowError):
-            values = np.array(_collect(map(_one_number, returned), len(returned), notes))
-        scores = to_scores(values, self.sign)
+        scores = self.scores_of(self._values(returned, notes))
         for constraint in self._constraints:
             sums = map(_violation, self._calls(constraint, genomes))
-            _add_violations(scores, np.array(_collect(sums, len(genomes), notes)))
+            add_violations(scores, np.array(_collect(sums, len(genomes), notes)))
         if notes:
-            scores[list(notes)] = failed(Failure.EXCEPTION)
+            scores[list(notes)] = failed(Failure.EXCEPTION, self.score_columns)
         return scores, notes
+
+    def _values(self, returned: list[Any], notes: Notes) -> Floats:
+        count = len(returned)
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            if self.objectives == 1:
+                return np.fromiter(map(float, returned), np.float64, count)
+            if (values := np.array(returned, np.float64)).shape == self.value_shape(count):
+                return values
+        values = np.empty((count, self.objectives))
+        for row, numbers in enumerate(_collect(map(self._numbers, returned), count, notes)):
+            values[row] = numbers
+        return values.reshape(self.value_shape(count))
+
+    def _numbers(self, value: Any) -> list[float]:
+        try:
+            return [float(number) for number in np.reshape(value, self.objectives)]
+        except (TypeError, ValueError):
+            wanted = "one number" if self.objectives == 1 else f"{self.objectives} numbers"
+            hint = " `objectives` sets how many." if isinstance(value, tuple | list) else ""
+            raise TypeError(f"The objective returned {value!r:.100}, not {wanted}.{hint}") from None
 
 
 def existing(files: list[Path]) -> list[Path]:
@@ -144,20 +199,13 @@ def _collect(results: Iterable[Any], count: int, notes: Notes) -> list[Any]:
     return found
 
 
-def _one_number(value: Any) -> float:
-    try:
-        return float(np.asarray(value).item())
-    except (TypeError, ValueError):
-        raise TypeError(f"The objective returned {value!r:.100}, not one number.") from None
-
-
 def _violation(limits: Any) -> float:
     return float(np.maximum(np.asarray(limits, dtype=np.float64), 0).sum())
 
 
-def _add_violations(scores: Scores, limits: Floats) -> None:
+def add_violations(scores: Scores, limits: Floats) -> None:
     """`limits` has a value or a row for each point, which is feasible where all are <= 0."""
     if limits.shape[:1] != (len(scores),):
         raise ValueError(f"The constraints gave the shape {limits.shape} for {len(scores)} points.")
     scores[:, VIOLATION] += np.maximum(limits.reshape(len(scores), -1), 0).sum(axis=1)
-    scores[~np.isfinite(scores[:, VIOLATION])] = failed(Failure.NOT_FINITE)
+    scores[~np.isfinite(scores[:, VIOLATION])] = failed(Failure.NOT_FINITE, scores.shape[1])

@@ -1,16 +1,19 @@
+import copy
 import math
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from islands.core.calls import Call, is_unchanged
+from islands.core.fronts import OBJECTIVES, to_front_scores
 from islands.core.ordering import Failure, to_scores
 from islands.core.streams import spawn
-from islands.core.types import Floats, Genomes, Scores
+from islands.core.types import Floats, Genomes, Plain, Scores, Stream
+from islands.errors import BadInput
 from islands.spaces.space import Space
 
 if TYPE_CHECKING:
@@ -21,6 +24,8 @@ NewFigure = Callable[[str], "Figure"]
 Notes = dict[int, str]
 """What is known of some rows of a batch: a traceback, or a program's output."""
 LONGEST_NOTE = 16_000
+MOST_OBJECTIVES = 20
+_OCCASION_STREAMS = 3
 _PACKAGE = str(Path(__file__).parents[1] / "_")[:-1]
 
 
@@ -32,9 +37,33 @@ class Milestone(NamedTuple):
     value: float
 
 
+class Occasion(NamedTuple):
+    """Where and when genomes are evaluated."""
+
+    seed: int = 0
+    island: int = 0
+    generation: int = 0
+    company: Genomes | None = None
+    """The island's whole generation, for a problem that keeps generations together."""
+    first: int = 0
+    """The row of `company` at which the genomes start."""
+
+    def stream(self) -> Stream:
+        return spawn(self.seed, _OCCASION_STREAMS, self.island, self.generation)
+
+
 class Problem(ABC):
     space: Space
     maximize: bool = False
+    """With several objectives it is true, of their hypervolume. See `set_objectives`."""
+    objectives: int = 1
+    signs: Floats
+    """For each of several objectives, -1 if it is maximised and otherwise 1."""
+    reference: Sequence[float] | None = None
+    """The point from which hypervolume is measured. By default the first populations set it."""
+    changes: bool = False
+    """Whether values depend on `occasion`. Then survivors and migrants are evaluated again."""
+    occasion = Occasion()
     foreign: bool = True
     """Whether evaluating runs the user's own code, which may be slow, hang or crash."""
     batch: int | None = None
@@ -48,7 +77,35 @@ class Problem(ABC):
 
     @abstractmethod
     def evaluate(self, genomes: Genomes) -> Floats:
-        """A value per row, in the user's own sign."""
+        """A value per row, or a row of values, in the user's own sign."""
+
+    @classmethod
+    def suggestions(cls, given: Callable[[str], Any]) -> Plain:
+        """What to suggest beyond the YAML file, from the values given to the problem's keys."""
+        return {}
+
+    def set_objectives(
+        self, count: int, maximize: bool | list[bool], reference: list[float] | None = None
+    ) -> None:
+        directions = maximize if isinstance(maximize, list) else [maximize] * count
+        if reference is not None and count == 1:
+            raise BadInput("problem.reference is used only with several problem.objectives.")
+        for key, values in (("maximize", directions), ("reference", reference)):
+            if values is not None and len(values) != count:
+                raise BadInput(f"problem.{key} needs a value for each of {count} objectives.")
+        self.objectives, self.reference = count, reference
+        self.signs, self.maximize = np.where(directions, -1.0, 1.0), count > 1 or directions[0]
+
+    def on(self, occasion: Occasion | None) -> Self:
+        if occasion is None:
+            return self
+        problem = copy.copy(self)
+        problem.occasion = occasion
+        return problem
+
+    def gauges(self, genomes: Genomes, scores: Scores) -> dict[str, float]:
+        """Measures of an island's population, which are recorded after every epoch."""
+        return {}
 
     def draw(self, new_figure: NewFigure, milestones: Sequence[Milestone]) -> None:  # noqa: B027
         """Draw a run's solution, which is the last milestone. By default there is no picture."""
@@ -72,15 +129,28 @@ class Problem(ABC):
     def sign(self) -> float:
         return -1.0 if self.maximize else 1.0
 
+    @property
+    def score_columns(self) -> int:
+        return OBJECTIVES + (self.objectives if self.objectives > 1 else 0)
+
+    def value_shape(self, count: int) -> tuple[int, ...]:
+        return (count, self.objectives) if self.objectives > 1 else (count,)
+
+    def scores_of(self, values: Floats) -> Scores:
+        if self.objectives > 1:
+            return to_front_scores(values, self.signs)
+        return to_scores(values, self.sign)
+
     def score(self, genomes: Genomes) -> Scores:
         """Override this to add constraints."""
         values = np.ascontiguousarray(self.evaluate(genomes), dtype=np.float64)
-        if values.shape != (len(genomes),):
+        if values.shape != self.value_shape(len(genomes)):
+            wanted = "one number" if self.objectives == 1 else f"{self.objectives} numbers"
             raise ValueError(
-                f"The objective must give one number for each point: for {len(genomes)} "
+                f"The objective must give {wanted} for each point: for {len(genomes)} "
                 f"it gave the shape {values.shape}."
             )
-        return to_scores(values, self.sign)
+        return self.scores_of(values)
 
     def assess(self, genomes: Genomes) -> tuple[Scores, Notes]:
         """Score a batch. An exception costs only the rows that raise it on their own."""
@@ -88,7 +158,7 @@ class Problem(ABC):
             return self.score(genomes), {}
         except (Exception, SystemExit) as error:
             if len(genomes) == 1:
-                return failed(Failure.EXCEPTION), {0: users_traceback(error)}
+                return failed(Failure.EXCEPTION, self.score_columns), {0: users_traceback(error)}
         return joined([self.assess(genomes[row : row + 1]) for row in range(len(genomes))])
 
 
@@ -114,13 +184,13 @@ class KernelProblem(CompiledProblem):
         return values
 
     def compiled(self) -> Call | None:
-        return (
-            self.call if is_unchanged(self, KernelProblem, "evaluate", "score", "assess") else None
-        )
+        is_plain = self.objectives == 1 and not self.changes
+        unchanged = is_unchanged(self, KernelProblem, "evaluate", "score", "assess")
+        return self.call if is_plain and unchanged else None
 
 
-def failed(kind: Failure) -> Scores:
-    return np.array([[math.inf, kind]])
+def failed(kind: Failure, columns: int) -> Scores:
+    return np.array([[math.inf, kind] + [0] * (columns - 2)])
 
 
 def joined(parts: Sequence[tuple[Scores, Notes]]) -> tuple[Scores, Notes]:

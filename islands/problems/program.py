@@ -13,11 +13,12 @@ from typing import IO, Any
 
 import numpy as np
 
-from islands.core.ordering import Failure, to_scores
-from islands.core.types import Floats, Scores
+from islands.core.fronts import OBJECTIVES
+from islands.core.ordering import VALUE, VIOLATION, Failure
+from islands.core.types import CountOrZero, Floats, Scores
 from islands.errors import BadInput, did_you_mean
-from islands.problems.function import existing
-from islands.problems.problem import LONGEST_NOTE, Notes, Problem, failed, joined
+from islands.problems.function import Objectives, UsersProblem, add_violations, existing
+from islands.problems.problem import LONGEST_NOTE, Notes, failed, joined
 from islands.spaces.variables import Variables
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{\{([^\W\d][\w.-]*)\}\}|(?<!\$)\{([^\W\d][\w.-]*)\}")
@@ -25,21 +26,26 @@ _SHELL_ONLY = re.compile(r"\|\|?|&&?|;|[12]?>>?|<|2>&1")
 _SCRIPTS = (".py", ".sh", ".r", ".jl", ".js", ".jar", ".pl", ".rb", ".lua", ".m", ".awk")
 
 
-class Program(Problem):
+class Program(UsersProblem):
     space: Variables
-    batch = 1
+    batch, front_population = 1, 20
     needs_isolation = True
 
     def __init__(
         self,
         command: str,
         space: dict[str, Any],
-        maximize: bool = False,
+        maximize: bool | list[bool] = False,
         templates: list[Path] | None = None,
         files: list[Path] | None = None,
         noisy: bool = False,
+        objectives: Objectives = 1,
+        reference: list[float] | None = None,
+        constraints: CountOrZero = 0,
     ) -> None:
-        self.space, self.maximize, self._is_noisy = Variables(space), maximize, noisy
+        self.space, self._is_noisy = Variables(space), noisy
+        self.set_objectives(objectives, maximize, reference)
+        self._number_count = objectives + constraints
         self._words = _split(command)
         self._templates = {
             path.name.removesuffix(".template"): os.fsdecode(path.read_bytes())
@@ -69,7 +75,9 @@ class Program(Problem):
 
     def evaluate(self, genomes: Floats) -> Floats:
         scores, _ = self.assess(genomes)
-        return np.where(scores[:, 0] == 0, self.sign * scores[:, 1], np.nan)
+        values = self.signs * scores[:, OBJECTIVES if self.objectives > 1 else VALUE :]
+        values[scores[:, VIOLATION] == np.inf] = np.nan
+        return values.reshape(self.value_shape(len(scores)))
 
     def assess(self, genomes: Floats) -> tuple[Scores, Notes]:
         return joined([self._assess_one(point) for point in self.space.solutions(genomes)])
@@ -88,21 +96,28 @@ class Program(Problem):
             raise BadInput(f"Neither problem.command nor a template holds {{{name}}}.")
 
     def _assess_one(self, point: dict[str, Any]) -> tuple[Scores, Notes]:
+        def failure(kind: Failure, note: str) -> tuple[Scores, Notes]:
+            return failed(kind, self.score_columns), {0: note}
+
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             try:
                 status, printed, complaints = self._run(point, Path(scratch))
             except (OSError, ValueError) as error:
-                return failed(Failure.EXCEPTION), {0: f"The program could not be run: {error}"}
+                return failure(Failure.EXCEPTION, f"The program could not be run: {error}")
         output = printed + (f"\n--- standard error ---\n{complaints}" if complaints else "")
         if status < 0:
-            return failed(Failure.CRASH), {0: f"The program died of signal {-status}.\n{output}"}
+            return failure(Failure.CRASH, f"The program died of signal {-status}.\n{output}")
         if status > 0:
-            return failed(Failure.EXCEPTION), {0: f"The program exited with {status}.\n{output}"}
+            return failure(Failure.EXCEPTION, f"The program exited with {status}.\n{output}")
         try:
-            value = float(printed.strip().splitlines()[-1])
+            words = re.split(r"\s*[,;]\s*|\s+", printed.strip().splitlines()[-1].strip("[]() \t"))
+            numbers = np.array(list(map(float, words))).reshape(1, self._number_count)
         except (IndexError, ValueError):
-            return failed(Failure.EXCEPTION), {0: f"The last line is not a number.\n{output}"}
-        return to_scores(np.array([value]), self.sign), {0: output}
+            wanted = "a number" if self._number_count == 1 else f"{self._number_count} numbers"
+            return failure(Failure.EXCEPTION, f"The last line is not {wanted}.\n{output}")
+        scores = self.scores_of(numbers[0, : self.objectives].reshape(self.value_shape(1)))
+        add_violations(scores, numbers[:, self.objectives :])
+        return scores, {0: output}
 
     def _run(self, point: dict[str, Any], scratch: Path) -> tuple[int, str, str]:
         folder = scratch / "evaluation"

@@ -29,7 +29,13 @@ class LocalRuntime:
     def sandbox_for(self, work: Work) -> Sandbox:
         self._sandbox = self._sandbox or Sandbox(cpus=1)
         problem = pickled(work.model.problem, with_own_code=True)
-        setup = Setup(problem, work.model.problem.batch, work.evaluation, Workspace.here())
+        setup = Setup(
+            problem,
+            work.model.problem.batch,
+            work.model.problem.score_columns,
+            work.evaluation,
+            Workspace.here(),
+        )
         self._sandbox.load(setup)
         return self._sandbox
 

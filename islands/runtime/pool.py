@@ -17,7 +17,7 @@ from islands.errors import RunFailed
 from islands.problems.problem import Notes, Problem
 from islands.runtime.faults import MOST_LOSSES_IN_A_ROW, WorkerLost
 from islands.runtime.stage import Lines
-from islands.runtime.supervisor import Assessed
+from islands.runtime.supervisor import Assessed, Batch
 
 TASK_SECONDS = 0.01
 """Quick evaluations are sent together, up to about this much work."""
@@ -54,7 +54,8 @@ class Pool:
         self._retries = self._losses_in_a_row = 0
         self.lost: list[int] = []
         """Workers that have died, for whoever added them to replace."""
-        journal = journal or {"requests": [], "keys": [], "scores": np.empty((0, 2))}
+        self._no_scores = np.empty((0, problem.score_columns))
+        journal = journal or {"requests": [], "keys": [], "scores": self._no_scores}
         self._saved = {(island, first): rest for island, first, *rest in journal["requests"]}
         self._cache = dict(
             zip(map(bytes, journal["keys"]), journal["scores"].tolist(), strict=True)
@@ -109,7 +110,7 @@ class Pool:
         return {
             "requests": requests + [[*place, *rest] for place, rest in self._saved.items()],
             "keys": np.frombuffer(b"".join(self._cache), np.uint8).reshape(-1, 16),
-            "scores": np.array(list(self._cache.values())).reshape(-1, 2),
+            "scores": np.array(list(self._cache.values())).reshape(-1, self._problem.score_columns),
         }
 
     def _seconds_each(self) -> float | None:
@@ -117,8 +118,8 @@ class Pool:
         return statistics.median(self._recent) if len(self._recent) >= 3 else None
 
     def _open_request(self, island: Island, genomes: Genomes) -> None:
-        saved, notes = self._saved.pop((island.index, island.evaluations), (np.empty((0, 2)), []))
-        scores = np.full((len(genomes), 2), math.nan)
+        saved, notes = self._saved.pop((island.index, island.evaluations), (self._no_scores, []))
+        scores = np.full((len(genomes), self._problem.score_columns), math.nan)
         scores[: len(saved)] = saved
         request = _Request(island, genomes, scores, dict(notes), self._problem.cache_keys(genomes))
         rows = np.flatnonzero(np.isnan(scores[:, 0])).tolist()
@@ -157,7 +158,9 @@ class Pool:
                 self._queue.popleft()
             worker = self._idle.pop()
             self._running[worker] = _Task(request, rows, time.monotonic())
-            self._lines.send(worker, "assess", request.genomes[rows])
+            self._lines.send(
+                worker, "assess", Batch(request.genomes[rows], request.island.occasion())
+            )
 
     def _task_rows(self) -> int:
         """Whole batches, since a vectorised objective's batches must not depend on timing."""

@@ -9,11 +9,10 @@ import time
 from multiprocessing.connection import Pipe
 from typing import Any
 
-from islands.core.types import Genomes
 from islands.errors import RunFailed
 from islands.problems.problem import Problem
 from islands.runtime.faults import WorkerLost
-from islands.runtime.supervisor import Assessed, Setup
+from islands.runtime.supervisor import Assessed, Batch, Setup
 
 _THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 # It detaches itself, because Ray kills an actor's children before they can clean up.
@@ -52,8 +51,8 @@ class Sandbox:
         setup.workspace.environment.update(self._limits)
         self._ask(setup)
 
-    def assess(self, genomes: Genomes) -> Assessed:
-        assessed: Assessed = self._ask(genomes)
+    def assess(self, batch: Batch) -> Assessed:
+        assessed: Assessed = self._ask(batch)
         return assessed
 
     def send(self, worker: int, method: str, *arguments: Any) -> None:
@@ -86,11 +85,11 @@ class InThisProcess:
         self._problem = problem
 
     def send(self, worker: int, method: str, *arguments: Any) -> None:
-        (self._genomes,) = arguments
+        ((self._genomes, self._occasion),) = arguments
 
     def receive(self, timeout: float) -> dict[int, Any]:
         started = time.perf_counter()
-        scores, notes = self._problem.assess(self._genomes)
+        scores, notes = self._problem.on(self._occasion).assess(self._genomes)
         return {0: Assessed(scores, notes, time.perf_counter() - started)}
 
     def close(self) -> None:

@@ -20,14 +20,16 @@ PATIENCE_SECONDS = 5
 _sandboxes: list[Sandbox] = []
 
 
-def _sandbox(parcel: tuple[bytes, int | None, bytes | None], evaluation: Evaluation) -> Sandbox:
+def _sandbox(
+    parcel: tuple[bytes, int | None, int, bytes | None], evaluation: Evaluation
+) -> Sandbox:
     """In an actor. Its supervisor stays for the next run."""
     if not (_sandboxes and _sandboxes[0].is_alive()):
         _sandboxes[:] = [Sandbox(evaluation.cpus)]
-    problem, batch, model = parcel
+    problem, batch, columns, model = parcel
     if model is not None:  # if the objective proves cheap, this actor will hold islands next
         warm_up(unpack(model))
-    _sandboxes[0].load(Setup(problem, batch, evaluation, Workspace.here()))
+    _sandboxes[0].load(Setup(problem, batch, columns, evaluation, Workspace.here()))
     return _sandboxes[0]
 
 
@@ -44,7 +46,8 @@ class Staff:
         self._pool, self._lines, self._troupe, self._wanted = pool, lines, troupe, wanted
         self._evaluation, self._cpus = work.evaluation, cpus
         model = None if work.needs_isolation else pickled(work.model, with_own_code=True)
-        parcel = pickled(work.model.problem, with_own_code=True), work.model.problem.batch, model
+        problem = work.model.problem
+        parcel = pickled(problem, with_own_code=True), problem.batch, problem.score_columns, model
         self._parcel = troupe.share(pickled(parcel, with_own_code=False))
         self._joining: dict[Actor, Call] = {}
         self._working: dict[int, Actor] = {}

@@ -24,7 +24,7 @@ import psutil
 
 from islands.core.ordering import VIOLATION, Failure, to_scores
 from islands.core.types import Genomes, Scores
-from islands.problems.problem import Notes, failed, joined, users_part, users_traceback
+from islands.problems.problem import Notes, Occasion, failed, joined, users_part, users_traceback
 from islands.runtime.settings import Evaluation
 from islands.runtime.shipping import Workspace
 
@@ -32,8 +32,14 @@ from islands.runtime.shipping import Workspace
 class Setup(NamedTuple):
     problem: bytes
     batch: int | None
+    score_columns: int
     evaluation: Evaluation
     workspace: Workspace
+
+
+class Batch(NamedTuple):
+    genomes: Genomes
+    occasion: Occasion | None
 
 
 class Assessed(NamedTuple):
@@ -110,9 +116,10 @@ def _evaluate_forever(setup: Setup, line: Connection, scratch: Path) -> NoReturn
             raise
         line.send(None)
         while True:
-            for genomes in line.recv():
+            batches, occasion = line.recv()
+            for genomes in batches:
                 started = time.perf_counter()
-                scores, notes = problem.assess(genomes)
+                scores, notes = problem.on(occasion).assess(genomes)
                 line.send((scores.tolist(), notes, time.perf_counter() - started))
     finally:
         os._exit(1)
@@ -125,7 +132,7 @@ class _Supervisor:
 
     def serve(self) -> None:
         while (message := self._parent.recv()) is not None:
-            if not isinstance(message, np.ndarray):
+            if not isinstance(message, Batch):
                 self.dismiss()
                 self._setup: Setup = message
             try:
@@ -153,7 +160,8 @@ class _Supervisor:
                 raise ImportError(f"The objective could not be loaded by a worker:\n{trouble}")
         return self._child
 
-    def _with_retries(self, genomes: Genomes) -> Assessed:
+    def _with_retries(self, batch: Batch) -> Assessed:
+        genomes, self._occasion = batch
         scores, notes, seconds, retries = self._assess(genomes, self._setup.batch or len(genomes))
         for _ in range(self._setup.evaluation.retries):
             for row in np.flatnonzero(scores[:, VIOLATION] == math.inf).tolist():
@@ -169,7 +177,7 @@ class _Supervisor:
         while waiting:
             child = self._ready_child()
             with contextlib.suppress(OSError):  # if it has died, `receive` says how
-                child.line.send(list(waiting))
+                child.line.send((list(waiting), self._occasion))
             try:
                 while waiting:
                     scores, notes, took = child.receive(timeout)
@@ -180,7 +188,9 @@ class _Supervisor:
                 self.dismiss()
                 rows = waiting.popleft()
                 if len(rows) == 1:
-                    parts.append((failed(loss.kind), {0: loss.note.rstrip()}))
+                    parts.append(
+                        (failed(loss.kind, self._setup.score_columns), {0: loss.note.rstrip()})
+                    )
                 else:  # find the rows that are to blame
                     waiting.extendleft(rows[row : row + 1] for row in reversed(range(len(rows))))
         return Assessed(*joined(parts), seconds)

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -12,7 +13,6 @@ from islands.archipelago.crew import InlineEvaluator
 from islands.archipelago.island import Island
 from islands.archipelago.model import IslandModel, Model, Stop
 from islands.archipelago.topology import Ring
-from islands.core.ordering import to_scores
 
 _warm: set[object] = set()
 
@@ -25,7 +25,9 @@ class _MadeUpScores(InlineEvaluator):
             return super().serve(islands, deadline)
         for island in islands:
             while (genomes := island.request()) is not None:
-                island.receive(to_scores(np.arange(len(genomes), dtype=np.float64), 1.0), {})
+                shape = self._problem.value_shape(len(genomes))
+                values = np.arange(math.prod(shape), dtype=np.float64).reshape(shape)
+                island.receive(self._problem.scores_of(values), {})
         return True
 
 
@@ -48,9 +50,10 @@ def warm_up(model: Model, notify: Callable[[str], None] | None = None) -> None:
         for index, island in enumerate(model.islands):
             algorithm = model.algorithm_on(index)
             parts = (problem, problem.space, algorithm, *vars(algorithm).values())
-            if (kinds := tuple(map(type, parts))) not in _warm:
+            if (kinds := (problem.objectives > 1, *map(type, parts))) not in _warm:
                 with contextlib.suppress(Exception):  # the run itself will meet it, and report it
-                    _rehearse(model, dataclasses.replace(island, algorithm=algorithm))
+                    population = algorithm.rehearsal_population or island.population
+                    _rehearse(model, IslandModel(algorithm, population))
                 _warm.add(kinds)
 
 

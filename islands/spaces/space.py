@@ -1,4 +1,5 @@
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from islands.core.types import Genomes, Stream
@@ -22,3 +23,16 @@ class Space(ABC):
     @abstractmethod
     def encode(self, solution: Any) -> Genomes:
         """The genome of a solution. Raises `BadInput` if it is not in this space."""
+
+
+class Points(Space):
+    """A space for the user's function."""
+
+    names: list[str] | None = None
+    """The keywords by which a point is passed. With none, it is one argument."""
+    suggestions: ClassVar[Mapping[str, str]] = {}
+    """The operators that suit it, if those for real numbers do not."""
+
+    @abstractmethod
+    def rows(self, genomes: Genomes) -> Any:
+        """The points as the function gets them, in a new array or list."""

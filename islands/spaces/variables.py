@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from islands.core.types import Floats
 from islands.errors import BadInput, did_you_mean
 from islands.spaces.box import FAR, Box
+from islands.spaces.space import Points
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ class Choice:
 Variable = Float | Choice
 
 
-class Variables(Box):
+class Variables(Box, Points):
     """Solutions are dicts if the variables have names, and otherwise lists."""
 
     def __init__(self, description: Any) -> None:

@@ -35,7 +35,17 @@ SCHEMAS = {
     "adaptation": _schema(
         epoch="int64", generation="int64", island="int64", name="string", value="double"
     ),
+    "fronts": _schema(
+        generation="int64",
+        evaluations="int64",
+        point="int64",
+        objective="int64",
+        value="double",
+        violation="double",
+    ),
 }
+OPTIONAL = {"adaptation", "fronts"}
+"""The tables that a run stores only if they have rows."""
 
 
 def read_chunks(records: Path, start: int, end: int) -> Iterator[Plain]:

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from islands.core.types import Plain
 from islands.storage.folder import RUNNING, Folder
-from islands.storage.tables import SCHEMAS, read_chunks, to_arrow
+from islands.storage.tables import OPTIONAL, SCHEMAS, read_chunks, to_arrow
 from islands.tracking import layout
 from islands.tracking.client import Metric, MlflowClient, Param, RunTag, search_all
 from islands.tracking.curves import WHOLE_RUN, Curves, Point
@@ -188,13 +188,15 @@ class Delivery:
 
     def _write_tables(self, outbox: Path, offset: int) -> None:
         """A chunk at a time, so that memory does not grow with the run."""
-        writers = {
-            name: pq.ParquetWriter(outbox / f"{name}.parquet", schema, use_dictionary=False)
-            for name, schema in SCHEMAS.items()
-        }
+
+        def writer_of(name: str) -> Any:
+            return pq.ParquetWriter(outbox / f"{name}.parquet", SCHEMAS[name], use_dictionary=False)
+
+        writers = {name: writer_of(name) for name in SCHEMAS.keys() - OPTIONAL}
         for chunk in read_chunks(self._folder.records, 0, offset):
-            for name in chunk["tables"].keys() & writers.keys():
-                writers[name].write_table(to_arrow(name, [chunk["tables"][name]]))
+            writers |= {name: writer_of(name) for name in chunk["tables"].keys() - writers.keys()}
+            for name, table in chunk["tables"].items():
+                writers[name].write_table(to_arrow(name, [table]))
         for writer in writers.values():
             writer.close()
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from islands.core.secrets import without_credentials
 from islands.errors import BadInput
+from islands.storage.tables import OPTIONAL, to_arrow
 from islands.tracking import layout
 from islands.tracking.client import MlflowException, Run, connect, search_all
 from islands.tracking.settings import sqlite_path, store_uri
@@ -95,6 +96,11 @@ class Store:
             return json.loads(path.read_bytes())
 
     def read_table(self, entry: Entry, name: str) -> pd.DataFrame:
+        if name in OPTIONAL:
+            with self._reading():
+                files = [file.path for file in self._client.list_artifacts(entry.id)]
+            if f"{name}.parquet" not in files:
+                return pd.DataFrame(to_arrow(name, []).to_pandas())
         with self._artifact(entry, f"{name}.parquet") as path:
             return pd.read_parquet(path)
 

@@ -30,7 +30,7 @@ class Fit(Regression):
         decimal: Literal["point", "comma"] | None = None,
         sheet: Name | None = None,
     ) -> None:
-        from islands.problems.fitting.table import Table  # actors need none of its libraries
+        from islands.problems.tables.table import Table  # actors need none of its libraries
 
         if delta is not None and loss != "huber":
             raise BadInput("problem.delta is used only by problem.loss=huber.")

@@ -13,16 +13,16 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from bs4 import UnicodeDammit
 
 from islands.core.types import Floats, Indices
 from islands.errors import BadInput, did_you_mean
-from islands.problems.fitting.numerals import to_numbers
+from islands.problems.tables.numerals import to_numbers
+from islands.problems.tables.text import read_text, refuse_if_large
 
-LARGEST_FILE = 2**30
 HEADER_SEARCH_ROWS, CHUNK_ROWS = 200, 65_536
 Rows = Iterator[tuple[int, list[str]]]
 """Each row's line number and cells."""
+_NUMERAL = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
 _SUMMARY = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|summe|mean|average)\s*:?\s*")
 
 
@@ -37,12 +37,29 @@ class Table:
             headers = {name: _header(rows(), wanted) for name, rows in readings.items()}
         self._reading_name = max(headers, key=lambda name: headers[name][0])
         merit, self._header_line, self.header = headers[self._reading_name]
-        self._rows = readings[self._reading_name]
+        self._readings, self._rows = readings, readings[self._reading_name]
         if not self.header:
             raise BadInput(f"{path} is empty.")
         rivals = [name for name in headers if headers[name][0][0] == merit[0] > 0]
         if len(rivals) > 1 and _is_workbook(path, sheet):
             raise BadInput(f"The sheets {', '.join(rivals)} all fit. Name one in problem.sheet.")
+
+    def supply_header(self, titles_by_width: dict[int, list[str]]) -> None:
+        """If the file has rows of numbers and no header, name its columns by their count."""
+        if not all(map(_NUMERAL.fullmatch, self.header[1:])):
+            return
+        for name in sorted(self._readings, key=lambda name: name == ","):  # it may be decimal
+            with self._reading():
+                rows = (cells for _, cells in self._readings[name]() if "".join(cells).strip())
+                cells = [cell.strip() for cell in next(rows, [])]
+            if len(cells) in titles_by_width and all(map(_NUMERAL.fullmatch, cells[-2:])):
+                self._reading_name, self._rows = name, self._readings[name]
+                self._header_line, self.header = 0, titles_by_width[len(cells)]
+                return
+
+    def texts(self, place: int) -> list[str]:
+        with self._reading():
+            return [cells[0].strip() for _, cells in self._data_rows([place])]
 
     def numbers(self, places: Sequence[int], decimal: str | None) -> tuple[Indices, Floats]:
         """The line of each row, and the columns at those places. A missing value is NaN."""
@@ -101,15 +118,8 @@ def _is_workbook(path: Path, sheet: str | None) -> bool:
     return is_workbook
 
 
-def _refuse_if_large(path: Path, size: int) -> None:
-    if size > LARGEST_FILE:
-        raise BadInput(f"{path} holds {size:,} bytes; the limit is {LARGEST_FILE:,}.")
-
-
 def _separations(path: Path) -> dict[str, Callable[[], Rows]]:
-    _refuse_if_large(path, path.stat().st_size)
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
-    content = (text or "").encode()
+    content = read_text(path).encode()
 
     def split_by(separator: str) -> Callable[[], Rows]:
         def rows() -> Rows:
@@ -127,7 +137,7 @@ def _sheets(path: Path, wanted: str | None) -> dict[str, Callable[[], Rows]]:
     import openpyxl
 
     with zipfile.ZipFile(path) as archive:
-        _refuse_if_large(path, sum(member.file_size for member in archive.infolist()))
+        refuse_if_large(path, sum(member.file_size for member in archive.infolist()))
     book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
     names = [sheet.title for sheet in book.worksheets]
     if wanted is not None and wanted not in names:

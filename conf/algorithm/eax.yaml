@@ -1,0 +1,3 @@
+_target_: islands.algorithms.eax.search.EdgeAssembly
+children: 30
+patience: 30

@@ -1,0 +1,2 @@
+_target_: islands.operators.permutations.Order
+rate: 0.9

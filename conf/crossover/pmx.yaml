@@ -1,0 +1,2 @@
+_target_: islands.operators.permutations.PartiallyMapped
+rate: 0.9

@@ -1,0 +1,3 @@
+_target_: islands.operators.permutations.Insertion
+rate: null
+radius: null

@@ -1,0 +1,3 @@
+_target_: islands.operators.permutations.Inversion
+rate: null
+radius: null

@@ -1,0 +1,3 @@
+_target_: islands.operators.permutations.Swap
+rate: null
+radius: null

@@ -1,0 +1,3 @@
+_target_: islands.problems.pareto.DTLZ5
+suggests:
+  algorithm: nsga2

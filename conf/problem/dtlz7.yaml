@@ -1,0 +1,3 @@
+_target_: islands.problems.pareto.DTLZ7
+suggests:
+  algorithm: nsga2

@@ -1,0 +1,1 @@
+"""Nagata and Kobayashi's genetic algorithm for tours, with edge assembly crossover."""

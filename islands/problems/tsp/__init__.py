@@ -1,0 +1,1 @@
+"""The travelling salesman problem, and its files."""
