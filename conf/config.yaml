@@ -2,6 +2,7 @@
 defaults:
   - _self_
   - problem: sentence
+  - genome: null
   - algorithm: null
   - selection: null
   - crossover: null

@@ -56,7 +56,7 @@ class Generational(Algorithm):
         return offspring
 
     def tell(self, population: Population, genomes: Genomes, scores: Scores) -> None:
-        _replace(population.genomes, population.scores, genomes, scores, self.elitism)
+        replace_all_but_elite(population.genomes, population.scores, genomes, scores, self.elitism)
 
     def compiled(self, population: Population, space: Space) -> tuple[Call, Call] | None:
         selection, crossover, mutation = self.selection, self.crossover, self.mutation
@@ -77,7 +77,7 @@ class Generational(Algorithm):
             *crossover.call(space).by_address(genomes, rows, stream),
             *mutation.call(space).by_address(genomes, stream),
         )
-        return Call(_breed, (count, *operators)), Call(_replace, (self.elitism,))
+        return Call(_breed, (count, *operators)), Call(replace_all_but_elite, (self.elitism,))
 
 
 @kernel
@@ -101,7 +101,7 @@ def _breed(
 
 
 @kernel
-def _replace(
+def replace_all_but_elite(
     genomes: Genomes, scores: Scores, offspring: Genomes, offspring_scores: Scores, elitism: int
 ) -> None:
     # The elite take the first rows, so that a parent wins a tie with its offspring.

@@ -18,7 +18,16 @@ from islands.core.types import Plain
 from islands.errors import BadInput, did_you_mean
 
 OPERATOR_GROUPS = ("selection", "crossover", "mutation")
-GROUPS = ("problem", "algorithm", *OPERATOR_GROUPS, "topology", "migration", "runtime", "tracking")
+GROUPS = (
+    "problem",
+    "genome",
+    "algorithm",
+    *OPERATOR_GROUPS,
+    "topology",
+    "migration",
+    "runtime",
+    "tracking",
+)
 
 _SWEEP_KEYS = {"grid", "seeds", "trials", "confirm"}
 _PACKAGE = Path(__file__).parents[1]

@@ -149,10 +149,14 @@ class Composer:
 
     def _model(self, base: Resolved, special: dict[int, Resolved]) -> Model:
         arguments = base.arguments("problem")
-        objects = [id(value) for value in arguments.values() if callable(value)]
-        identity = repr((base.outline.choices["problem"], plain(arguments), objects))
+        parts = {"genome": _build(base, "genome")} if "genome" in base.outline.choices else {}
+        values = [
+            v for own in arguments.values() for v in (own if isinstance(own, list) else [own])
+        ]
+        objects = [id(value) for value in values if callable(value)]
+        identity = repr((base.outline.choices["problem"], plain(arguments), objects, parts))
         if identity not in self._problems:
-            self._problems[identity] = _build(base, "problem")
+            self._problems[identity] = _build(base, "problem", **parts)
         problem, count = self._problems[identity], base.values["islands"]
         common = _island(base, problem) if len(special) < count else None
         islands = tuple(

@@ -57,6 +57,8 @@ class Outline:
         group = key.split(".")[0]
         if group in OPERATOR_GROUPS and group not in self.choices:
             return f"{key} is not used by algorithm={self.choices['algorithm']}."
+        if group == "genome" and group not in self.choices:
+            return f"{key} is not used by problem={self.choices['problem']}."
         if group not in self.components:
             return f"There is no key {key}. {did_you_mean(key, [*self.keys, *GROUPS])}"
         siblings = {k.split(".")[1]: k for k in self.keys if k.startswith(f"{group}.")}
@@ -94,6 +96,9 @@ def outline(overrides: Overrides, catalogue: Catalogue) -> Outline:
     choices = {group: given.get(group, default) for group, default in default_choices().items()}
     suggested = _suggested_by_problem(choices["problem"], catalogue.compose(choices), overrides)
 
+    for group, option in catalogue.compose(choices)["problem"].get("uses", {}).items():
+        choices[group] = given.get(group, option)
+
     notices = []
     choices["algorithm"] = given.get("algorithm", suggested.get("algorithm", "generational"))
     uses = catalogue.compose(choices)["algorithm"].get("uses", {})
@@ -103,7 +108,9 @@ def outline(overrides: Overrides, catalogue: Catalogue) -> Outline:
         uses = catalogue.compose(choices)["algorithm"]["uses"]
         notices.append(f"Using algorithm=generational, because {operator_keys[0]} is set.")
     suggested = catalogue.compose(choices)["algorithm"].get("suggests", {}) | suggested
-    for group, option in ({g: choices[g] for g in ("topology", "migration")} | uses).items():
+    for group, option in (
+        {g: choices[g] for g in ("topology", "migration", "runtime")} | uses
+    ).items():
         choices[group] = given.get(group, suggested.get(group, option))
 
     tree = catalogue.compose(choices)
@@ -111,7 +118,9 @@ def outline(overrides: Overrides, catalogue: Catalogue) -> Outline:
     components |= _FIXED_SECTIONS
     keys, defaults = dict(_TOP_LEVEL), {key: tree[key] for key in _TOP_LEVEL}
     for section, component in components.items():
-        declared = {n: p for n, p in parameters(component).items() if n not in uses}
+        declared = {
+            n: p for n, p in parameters(component).items() if n not in tree[section].get("uses", {})
+        }
         written = {n: v for n, v in tree[section].items() if n not in _NOT_SETTINGS}
         for name in written.keys() - declared.keys():
             raise BadInput(

@@ -18,8 +18,6 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from islands.config.overrides import Expression, Typed
 from islands.core.types import Name
 from islands.errors import BadInput
-from islands.spaces.permutations import Permutation
-from islands.spaces.variables import Choice, Float
 
 _RULES = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
 
@@ -106,7 +104,7 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, Mapping):
         return {str(key): plain(inner) for key, inner in value.items()}
-    if isinstance(value, Float | Choice | Permutation):
+    if hasattr(value, "as_plain"):
         return plain(value.as_plain())
     if isinstance(value, list | tuple):
         return [plain(inner) for inner in value]

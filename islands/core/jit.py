@@ -27,6 +27,10 @@ def summing_kernel(function: Function) -> Function:
     return _compiler(cache=True, fastmath={"reassoc"})(function)
 
 
+def fused_helper(function: Function) -> Function:
+    return _compiler(_nrt=False, forceinline=True, fastmath={"contract"})(function)
+
+
 def helper(function: Function) -> Function:
     """A small function for kernels to call. It allocates nothing, so it counts no references."""
     return _compiler(_nrt=False, forceinline=True)(function)

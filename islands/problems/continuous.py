@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from islands.core.calls import Call
+from islands.core.elementary import sine_of_pi_times
 from islands.core.jit import fused_kernel, summing_kernel
 from islands.core.types import Dimension, Floats
 from islands.errors import BadInput
@@ -57,23 +58,13 @@ class Ackley(_OnCube):
         return Call(_ackley)
 
 
-# Taylor's series of sin(pi r), highest power first: exact to rounding for |r| <= 1/2.
-_SINE_SERIES = tuple(
-    (-1) ** k * math.pi ** (2 * k + 1) / math.factorial(2 * k + 1) for k in range(10, -1, -1)
-)
-
-
 @fused_kernel
 def _sines_of_pi_times(genomes: Floats) -> Floats:
-    """sin(pi x), up to its sign. Unlike a call to libm, a polynomial vectorises."""
+    """sin(pi x), up to its sign."""
     flat = genomes.ravel()
     sines = np.empty(len(flat))
     for i in range(len(flat)):
-        r = flat[i] - np.rint(flat[i])
-        series = 0.0
-        for coefficient in _SINE_SERIES:
-            series = series * (r * r) + coefficient
-        sines[i] = series * r
+        sines[i] = sine_of_pi_times(flat[i] - np.rint(flat[i]))
     return sines.reshape(genomes.shape)
 
 

@@ -87,7 +87,7 @@ class Function(UsersProblem):
         self._constraints = [self._callable("problem.constraints", g) for g in listed if g]
 
     def identity(self) -> str:
-        return own_code.digest((self._objective, *self._constraints))
+        return own_code.digest((self._objective, *self._constraints, *self.space.own_code))
 
     def prepare(self) -> None:
         for function in filter(numba.extending.is_jitted, [self._objective, *self._constraints]):

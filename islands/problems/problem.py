@@ -189,6 +189,12 @@ class KernelProblem(CompiledProblem):
         return self.call if is_plain and unchanged else None
 
 
+def spread(milestones: Sequence[Milestone], most: int) -> list[Milestone]:
+    """So many of them, from the first to the last."""
+    picks = np.unique(np.linspace(0, len(milestones) - 1, most).round().astype(int))
+    return [milestones[pick] for pick in picks]
+
+
 def failed(kind: Failure, columns: int) -> Scores:
     return np.array([[math.inf, kind] + [0] * (columns - 2)])
 

@@ -9,7 +9,7 @@ from islands.core.calls import Call
 from islands.core.jit import kernel
 from islands.core.types import Floats, Genomes
 from islands.errors import BadInput
-from islands.problems.problem import KernelProblem, Milestone, NewFigure
+from islands.problems.problem import KernelProblem, Milestone, NewFigure, spread
 from islands.spaces.strings import Strings
 
 ALPHABET = string.ascii_uppercase + " ,."
@@ -34,8 +34,7 @@ class Sentence(KernelProblem):
         return Call(_squared_distances, (self.target,))
 
     def draw(self, new_figure: NewFigure, milestones: Sequence[Milestone]) -> None:
-        picks = np.unique(np.linspace(0, len(milestones) - 1, DRAWN_ROWS).round().astype(int))
-        shown = [milestones[pick] for pick in picks]
+        shown = spread(milestones, DRAWN_ROWS)
         genomes = np.array([milestone.genome[:DRAWN_CHARACTERS] for milestone in shown])
         distances = np.abs(genomes.astype(int) - self.target[:DRAWN_CHARACTERS])
         figure = new_figure("sentence")

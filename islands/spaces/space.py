@@ -32,6 +32,8 @@ class Points(Space):
     """The keywords by which a point is passed. With none, it is one argument."""
     suggestions: ClassVar[Mapping[str, str]] = {}
     """The operators that suit it, if those for real numbers do not."""
+    own_code: tuple[Any, ...] = ()
+    """The user's functions that are part of it."""
 
     @abstractmethod
     def rows(self, genomes: Genomes) -> Any:

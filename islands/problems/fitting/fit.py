@@ -30,7 +30,7 @@ class Fit(Regression):
         decimal: Literal["point", "comma"] | None = None,
         sheet: Name | None = None,
     ) -> None:
-        from islands.problems.tables.table import Table  # actors need none of its libraries
+        from islands.problems.tables.table import Table, rows_notice  # not needed on actors
 
         if delta is not None and loss != "huber":
             raise BadInput("problem.delta is used only by problem.loss=huber.")
@@ -38,7 +38,7 @@ class Fit(Regression):
         names = list(dict.fromkeys([*response.tape.names, *formula.tape.names]))
         limits = {name: _limits(name, *pair) for name, pair in (bounds or {}).items()}
         table = Table(data, names, sheet)
-        places = _find_columns([name for name in names if name not in limits], table.header)
+        places = table.places_of([name for name in names if name not in limits])
         parameters = [name for name in formula.tape.names if name not in places]
         _check_names(list(response.tape.names), parameters, limits, places, table.header)
 
@@ -54,7 +54,7 @@ class Fit(Regression):
         self.notices = (
             f"columns: {', '.join(table.header[place] for place in places.values())}",
             f"parameters: {', '.join(parameters)}",
-            f"rows: {rows:,} used, {len(lines) - rows:,} left out for missing values",
+            rows_notice(rows, len(lines)),
         )
 
 
@@ -63,23 +63,6 @@ def _limits(name: str, low: float | None, high: float | None) -> tuple[float, fl
     if not (low <= high and low < FAR and high > -FAR):
         raise BadInput(f"problem.bounds of {name} must be [low, high], not [{low}, {high}].")
     return max(low, -FAR), min(high, FAR)
-
-
-def _find_columns(names: Sequence[str], header: Sequence[str]) -> dict[str, int]:
-    """Letter case counts only where the header or the formula has both spellings."""
-    places = {}
-    for name in names:
-        exact = [place for place, title in enumerate(header) if title == name]
-        loose = [
-            place
-            for place, title in enumerate(header)
-            if title.casefold() == name.casefold() and title not in names
-        ]
-        if len(found := exact or loose) > 1:
-            raise BadInput(f"The table has {len(found)} columns that {name} could mean.")
-        if found:
-            places[name] = found[0]
-    return places
 
 
 def _check_names(

@@ -57,6 +57,22 @@ class Table:
                 self._header_line, self.header = 0, titles_by_width[len(cells)]
                 return
 
+    def places_of(self, names: Sequence[str]) -> dict[str, int]:
+        """Letter case counts only where the header or the names have both spellings."""
+        places = {}
+        for name in names:
+            exact = [place for place, title in enumerate(self.header) if title == name]
+            loose = [
+                place
+                for place, title in enumerate(self.header)
+                if title.casefold() == name.casefold() and title not in names
+            ]
+            if len(found := exact or loose) > 1:
+                raise BadInput(f"The table has {len(found)} columns that {name} could mean.")
+            if found:
+                places[name] = found[0]
+        return places
+
     def texts(self, place: int) -> list[str]:
         with self._reading():
             return [cells[0].strip() for _, cells in self._data_rows([place])]
@@ -107,6 +123,10 @@ class Table:
         except (OSError, csv.Error, zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
             reason = error.strerror if isinstance(error, OSError) else None
             raise BadInput(f"{self._path} cannot be read: {reason or error}.") from None
+
+
+def rows_notice(used: int, total: int) -> str:
+    return f"rows: {used:,} used, {total - used:,} left out for missing values"
 
 
 def _is_workbook(path: Path, sheet: str | None) -> bool:

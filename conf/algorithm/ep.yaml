@@ -1,0 +1,4 @@
+_target_: islands.algorithms.programming.EvolutionaryProgramming
+q: 10
+uses:
+  mutation: gaussian

@@ -1,0 +1,2 @@
+_target_: islands.operators.chromosomes.Meiosis
+rate: 0.9

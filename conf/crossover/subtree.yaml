@@ -1,0 +1,2 @@
+_target_: islands.operators.expressions.SubtreeCrossover
+rate: 0.9

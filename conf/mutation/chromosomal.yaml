@@ -1,0 +1,7 @@
+_target_: islands.operators.chromosomes.Chromosomal
+rate: null
+radius: null
+inversion: 0
+deletion: 0
+duplication: 0
+translocation: 0

@@ -1,0 +1,2 @@
+_target_: islands.operators.expressions.Hoist
+rate: 0.3

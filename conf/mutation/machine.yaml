@@ -1,0 +1,2 @@
+_target_: islands.operators.automata.Machine
+changes: 3

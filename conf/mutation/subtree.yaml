@@ -1,0 +1,2 @@
+_target_: islands.operators.expressions.Subtree
+rate: 0.3

@@ -1,0 +1,11 @@
+_target_: islands.problems.automaton.Automaton
+sequence: "101110011101"
+cyclic: true
+states: 12
+suggests:
+  algorithm: ep
+  crossover: none
+  mutation: machine
+  population: 100
+  stop.generations: 5000
+  stop.target: 0

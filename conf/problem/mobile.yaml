@@ -1,0 +1,9 @@
+_target_: islands.problems.programs.mobile.Mobile
+weights: [1, 2, 3, 4, 5, 6, 7, 8]
+longest_arm: 5
+suggests:
+  algorithm: gp
+  crossover: subtree
+  mutation: subtree
+  population: 300
+  stop.target: 0

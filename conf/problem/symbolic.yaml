@@ -1,0 +1,9 @@
+_target_: islands.problems.programs.symbolic.Symbolic
+data: ???
+response: ???
+suggests:
+  algorithm: gp
+  crossover: subtree
+  mutation: subtree
+  population: 300
+  stop.target: 0

@@ -1,0 +1,103 @@
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from annotated_types import Ge, Le
+
+from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.generational import replace_all_but_elite
+from islands.algorithms.record import score_of
+from islands.core.ordering import VALUE, VIOLATION, ranked
+from islands.core.streams import numpy_generator
+from islands.core.types import Count, Floats, NonNegative, Scores, Stream
+from islands.errors import BadInput
+from islands.operators.expressions import MOVES, offspring
+from islands.operators.operator import Selection
+from islands.spaces.expressions.trees import Trees, sizes
+
+LEAST_WEIGHT, FORGETTING = 0.05, 0.1
+
+
+@dataclass(frozen=True)
+class GeneticProgramming(Algorithm):
+    """The best tree survives, and each offspring comes from one operator, drawn by weight.
+
+    With `adapt`, the weights follow how often each operator's children beat their parents. Against
+    bloat, each parent is the smaller of two selected trees with chance `parsimony`.
+    """
+
+    spaces = (Trees,)
+    selection: Selection
+    weights: dict[Literal["crossover", "subtree", "point", "hoist"], NonNegative]
+    adapt: bool
+    parsimony: Annotated[float, Ge(0.5), Le(1)]
+    patience: Count | None
+
+    def check(self, space: Trees, population: int) -> None:
+        if population < 3 or not any(self.weights.values()):
+            raise BadInput("algorithm=gp needs a population of 3 or more, and a weight above 0.")
+
+    def survivors(self, population: int) -> int:
+        return 1
+
+    def batch_size(self, population: int) -> int:
+        return population - 1
+
+    def begin(self, population: Population, space: Trees, stream: Stream, horizon: int) -> None:
+        weights = np.array([dict(self.weights.items()).get(move, 0.0) for move in MOVES])  # type: ignore[call-overload]
+        population.memory |= {"weights": weights / weights.sum(), "stalled": 0}
+        population.memory["success"] = weights / weights.sum()
+
+    def ask(self, population: Population, space: Trees, stream: Stream) -> Floats:
+        genomes, scores, memory = population.genomes, population.scores, population.memory
+        count, rng = len(genomes) - 1, numpy_generator(stream)
+        if self._is_stalled(population):
+            return space.sample(count, stream)
+        pairs, size = (
+            self.selection.select(scores, 4 * count, stream).reshape(2, -1),
+            sizes(genomes),
+        )
+        is_first = (size[pairs[0]] <= size[pairs[1]]) == (rng.random(2 * count) < self.parsimony)
+        rows = np.where(is_first, pairs[0], pairs[1])
+        moves = np.searchsorted(memory["weights"].cumsum()[:-1], rng.random(count), "right")
+        if space.grammar.constant > 0:  # a copy of the best, for its constants
+            rows[0], moves[0] = ranked(scores, 1, False)[0], -1
+        children = offspring(genomes, rows, moves, space.grammar, stream)
+        space.refine(children, stream)
+        memory |= {"moves": moves, "parents": scores[rows[::2]]}
+        return children
+
+    def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
+        memory = population.memory
+        before = score_of(population.scores, ranked(population.scores, 1, False)[0])
+        now = score_of(scores, ranked(scores, 1, False)[0])
+        if self._is_stalled(population):
+            population.genomes[:], population.scores[:] = genomes[:1], scores[:1]
+            memory["stalled"] = 0
+        else:
+            has_gained = now < (before[0], before[1] - 0.01 * abs(before[1]))
+            memory["stalled"] = 0 if has_gained else memory["stalled"] + 1
+            if self.adapt:
+                self._reweigh(population, scores)
+        replace_all_but_elite(population.genomes, population.scores, genomes, scores, 1)
+
+    def gauges(self, population: Population) -> dict[str, float]:
+        weights = zip(MOVES, population.memory["weights"].tolist(), strict=True)
+        size = float(sizes(population.genomes).mean())
+        return {f"weight.{move}": weight for move, weight in weights} | {"tree_size": size}
+
+    def _is_stalled(self, population: Population) -> bool:
+        return self.patience is not None and population.memory["stalled"] >= self.patience
+
+    def _reweigh(self, population: Population, scores: Scores) -> None:
+        memory = population.memory
+        parents, kinds = memory["parents"], memory["moves"] + 1
+        gain = parents[:, :2] - np.minimum(scores[:, :2], 1e300)
+        is_better = np.where(gain[:, VIOLATION], gain[:, VIOLATION], gain[:, VALUE]) > 0
+        uses, wins = (np.bincount(kinds, w, len(MOVES) + 1)[1:] for w in (None, is_better))
+        memory["success"] += (
+            FORGETTING * (uses > 0) * (wins / np.maximum(uses, 1) - memory["success"])
+        )
+        floor = LEAST_WEIGHT * (memory["weights"] > 0)
+        success = memory["success"] + 1e-9 * floor
+        memory["weights"] = floor + (1 - floor.sum()) * success / success.sum()

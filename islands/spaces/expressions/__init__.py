@@ -1,0 +1,1 @@
+"""Typed expression trees, as flat rows."""

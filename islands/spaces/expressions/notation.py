@@ -1,0 +1,136 @@
+"""Trees as text, in the syntax that Python and sympy share. Text is parsed, and never run."""
+
+import ast
+import functools
+import keyword
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from islands.errors import BadInput
+from islands.spaces.box import FAR
+
+CONSTANT = ""
+"""The name of the primitive whose nodes each hold a number."""
+LONGEST_TEXT = 100_000
+_SUM, _PRODUCT, _POWER, _ATOM = range(1, 5)
+_SIGNS = {
+    "less": (" < ", 0, ast.Lt),
+    "add": (" + ", _SUM, ast.Add),
+    "sub": (" - ", _SUM, ast.Sub),
+    "mul": ("*", _PRODUCT, ast.Mult),
+    "div": ("/", _PRODUCT, ast.Div),
+}
+_SPELLINGS = {"abs": "Abs", "and": "And", "not": "Not", "min": "Min", "max": "Max"}
+
+
+class Primitive(NamedTuple):
+    name: str
+    arguments: tuple[str, ...]
+    """Their types."""
+    result: str
+    weight: float = 1.0
+    """How often it is drawn, among those that fit."""
+    is_input: bool = False
+
+
+class Node(NamedTuple):
+    primitive: Primitive
+    constant: float = 0.0
+
+
+@functools.cache
+def _reserved() -> set[str]:
+    """The names that sympy would read as something other than a symbol."""
+    return {*keyword.kwlist, *Path(__file__).with_name("reserved.txt").read_text().split()}
+
+
+class Notation:
+    def __init__(self, primitives: Sequence[Primitive]) -> None:
+        self._by_name = {(p.name, len(p.arguments)): p for p in primitives}
+        self._functions = {p.name for p in primitives if p.arguments}
+        if len(self._by_name) < len(primitives):
+            raise BadInput("Two of the primitives or inputs have the same name.")
+
+    def write(self, nodes: Sequence[Node]) -> str:
+        stack: list[tuple[str, int]] = []
+        for node in reversed(nodes):
+            stack.append(self._written(node, [stack.pop() for _ in node.primitive.arguments]))
+        return stack[0][0]
+
+    def read(self, text: Any, leniently: bool = False) -> list[Node]:
+        """`leniently` admits the signs of arithmetic even if they are not primitives."""
+        try:
+            if len(text) > LONGEST_TEXT:
+                raise ValueError("it is too long")
+            return list(self._nodes(ast.parse(text.strip(), mode="eval").body, leniently))
+        except (
+            SyntaxError,
+            ValueError,
+            TypeError,
+            AttributeError,
+            RecursionError,
+            MemoryError,
+        ) as error:
+            raise BadInput(f"{text!r:.100} is not a tree of this problem: {error}.") from None
+
+    def _written(self, node: Node, parts: list[tuple[str, int]]) -> tuple[str, int]:
+        """The text, and how tightly it binds."""
+
+        def part(place: int, least: int) -> str:
+            text, binding = parts[place]
+            return text if binding >= least else f"({text})"
+
+        name, texts = node.primitive.name, [text for text, _ in parts]
+        if name == CONSTANT:
+            return repr(node.constant + 0.0).removesuffix(
+                ".0"
+            ), _ATOM if node.constant >= 0 else _PRODUCT
+        if node.primitive.is_input:
+            is_plain = name.isascii() and name.isidentifier() and name not in self._functions
+            return name if is_plain and name not in _reserved() else f"Symbol({name!r})", _ATOM
+        if name in ("add", "sub") and parts[1][1] == _PRODUCT and texts[1][:1] == "-":
+            other = "sub" if name == "add" else "add"
+            if other in self._functions:
+                return f"{part(0, _SUM)}{_SIGNS[other][0]}{texts[1][1:]}", _SUM
+        if name in _SIGNS:
+            sign, binding, _ = _SIGNS[name]
+            return f"{part(0, binding)}{sign}{part(1, binding + 1)}", binding
+        if name == "square":
+            return f"{part(0, _ATOM)}**2", _POWER
+        if name == "if":
+            return f"Piecewise(({texts[1]}, {texts[0]}), ({texts[2]}, True))", _ATOM
+        return f"{_SPELLINGS.get(name, name)}({', '.join(texts)})" if texts else name, _ATOM
+
+    def _nodes(self, tree: ast.expr, leniently: bool) -> Iterator[Node]:
+        name, branches, constant = _parts(tree)
+        primitive = self._by_name.get((name, len(branches)))
+        if primitive is None and leniently and name in _SIGNS:
+            primitive = Primitive(name, ("number", "number"), "number")
+        if primitive is None or not abs(constant) <= FAR:
+            raise ValueError(f"it has no {name or 'such constant'} of {len(branches)} arguments")
+        yield Node(primitive, float(constant))
+        for branch in branches:
+            yield from self._nodes(branch, leniently)
+
+
+def _parts(tree: ast.expr) -> tuple[str, list[ast.expr], float]:
+    signs = {kind: name for name, (_, _, kind) in _SIGNS.items()}
+    match tree:
+        case ast.Constant(int(number) | float(number)):
+            return CONSTANT, [], number
+        case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
+            return CONSTANT, [], -number
+        case ast.Name(name) | ast.Call(ast.Name("Symbol"), [ast.Constant(str(name))], []):
+            return name, [], 0
+        case ast.BinOp(base, ast.Pow(), ast.Constant(2)):
+            return "square", [base], 0
+        case ast.BinOp(a, sign, b) | ast.Compare(a, [sign], [b]) if type(sign) in signs:
+            return signs[type(sign)], [a, b], 0
+        case ast.Call(
+            ast.Name("Piecewise"), [ast.Tuple([a, test]), ast.Tuple([b, ast.Constant(True)])]
+        ):
+            return "if", [test, a, b], 0
+        case ast.Call(ast.Name(name), branches, []):
+            return name.lower() if name in _SPELLINGS.values() else name, branches, 0
+    raise ValueError(f"it cannot hold {ast.unparse(tree):.60}")
