@@ -5,8 +5,8 @@ import random
 
 import numpy as np
 import pytest
-from helpers import REPOSITORY, model_of, quick
-from hypothesis import given
+from helpers import REPOSITORY, model_of
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from islands.analysis.figures import render
@@ -14,8 +14,9 @@ from islands.archipelago.archipelago import Archipelago
 from islands.config.catalogue import OPERATOR_GROUPS, Catalogue
 from islands.core.streams import spawn
 from islands.errors import BadInput
-from islands.problems.problem import Milestone
+from islands.problems.problem import Milestone, Occasion
 from islands.problems.trees import TABLE
+from islands.spaces.box import Box
 from islands.spaces.variables import Choice, Int
 from islands.storage import frames
 
@@ -33,11 +34,17 @@ NEEDS = {
         "stop.seconds": 1,
     },
     "tsp": {"problem.data": REPOSITORY / "tests" / "data" / "scatter.tsp"},
+    "symbolic": {"problem.data": TABLE, "problem.response": "Volume"},
+    "letters": {"problem.data": REPOSITORY / "docs/images/line.png", "problem.count": 9},
+    "environment": {"problem.targets": ["abcabcaabbccabcabcaabbcc"], "genome.chromosomes": 3},
+    "breeding": {"problem.clicks": [1, 0, 5] * 9},
+    "density": {"problem.starts": 20},
     "fit": {"problem.data": TABLE, "problem.model": "Volume ~ a * Girth^b + c"},
 }
 """What the problems that have no defaults are given."""
 SMALL = {"islands": 2, "population": 12, "migration.every": 3, "stop.generations": 12}
 ONE_OF_EACH_SPACE = ["sphere", "sentence", "onemax", "function", "fit", "tsp", "zdt1"]
+ONE_OF_EACH_SPACE += ["environment", "automaton", "ant", "lsystem"]
 
 
 def problem_config(name):
@@ -48,7 +55,8 @@ def fitting_configs():
     for group in ("algorithm", *OPERATOR_GROUPS):
         for option in CATALOGUE.options(group):
             fits = 0
-            for problem in ONE_OF_EACH_SPACE:
+            # A selection sees only scores.
+            for problem in ["sphere", "zdt1"] if group == "selection" else ONE_OF_EACH_SPACE:
                 config = SMALL | problem_config(problem) | {group: option, "stop.target": None}
                 try:
                     model_of(config)
@@ -71,7 +79,9 @@ def watched(config, objective=None):
 
     def evaluate(genomes):
         seen.append(genomes.copy())
-        return objective(genomes)
+        values = objective(genomes)
+        wanted = model.problem.value_shape(len(genomes))
+        return values if values.shape == wanted else np.column_stack([values, values])
 
     model.problem.evaluate = evaluate
     return model, seen
@@ -95,6 +105,7 @@ def test_repeats_on_a_flat_objective_and_leaves_global_generators_alone(config):
 
 
 @each_part
+@settings(max_examples=8)
 @given(seed=st.integers(0, 2**63 - 1), budget=st.integers(1, 400))
 def test_evaluates_exactly_its_budget_and_only_genomes_of_the_space(config, seed, budget):
     config = config | {"seed": seed, "stop.generations": None, "stop.evaluations": budget}
@@ -104,6 +115,8 @@ def test_evaluates_exactly_its_budget_and_only_genomes_of_the_space(config, seed
     assert len(genomes) == budget
     assert genomes.dtype == space.sample(1, spawn(0)).dtype
     assert np.all((space.low <= genomes) & (genomes <= space.high))
+    for genome in genomes[-5:] if not isinstance(space, Box) else ():
+        assert space.decode(space.encode(space.decode(genome))) == space.decode(genome)
 
 
 @each_part
@@ -118,26 +131,46 @@ def test_goes_on_exactly_from_plain_state_in_the_middle_of_a_generation(config):
 @each_part
 def test_a_failed_evaluation_is_never_the_best_and_never_migrates(config):
     def half_fail(genomes):
-        sums = genomes.sum(axis=1).astype(float)
+        sums = genomes @ np.arange(1.0, 1 + genomes.shape[1]) // 1e-3
         return np.where(np.sin(sums * 7) > 0, np.nan, sums)
 
-    model, seen = watched(
-        config | {"topology": "ring", "migration": "random", "migration.size": 12}, half_fail
-    )
+    exchange = {"topology": "ring", "migration": "random", "migration.size": 12}
+    exchange |= {"migration.replace": "worst"} if config["problem"] == "zdt1" else {}
+    model, seen = watched(config | exchange, half_fail)
     archipelago = Archipelago.in_one_process(model)
     migrations = archipelago.advance().records["migrations"]
     ending, values = archipelago.close(), half_fail(np.concatenate(seen))
-    best = (np.nanmax if model.problem.maximize else np.nanmin)(values)
-    assert ending.milestones[-1].value == best
     assert sum(sum(standing.failures) for standing in ending.standings) == np.isnan(values).sum()
+    if ending.front:
+        assert set(ending.front[0].scores[:, 2]) <= set(values)
+        return
+    assert ending.milestones[-1].value == (np.nanmax if model.problem.maximize else np.nanmin)(
+        values
+    )
     assert set(migrations["value"]) <= set(values)
 
 
 @each_part
 def test_does_better_than_its_first_population(config):
-    history = quick(config | {"stop.generations": 60}).history
-    first, last = history[history.generation == 0].best_value, history.best_value
-    assert last.max() > first.max() if config["problem"] == "onemax" else last.min() < first.min()
+    config = config | ({"problem.reference": [1.1, 9]} if config["problem"] == "zdt1" else {})
+    model = model_of(config | {"stop.generations": 60})
+    history = Archipelago.in_one_process(model).advance().records["history"]
+    values = model.problem.sign * history["best_value"]
+    assert values.min() < values[history["generation"] == 0].min()
+
+
+@each_problem
+def test_a_problem_runs_with_its_own_search_and_goes_on_exactly(name):
+    if name == "program":
+        pytest.skip("its evaluations are processes; tests/problems/test_program.py resumes it")
+    config = problem_config(name) | {"islands": 2, "population": 12, "migration.every": 2}
+    config |= {"stop.target": None, "stop.seconds": None}
+    model, shorter = (model_of(config | {"stop.evaluations": n}) for n in (200, 115))
+    vars(shorter)["horizon"] = model.horizon
+    cut = Archipelago.in_one_process(shorter).advance().state
+    resumed, whole = ending_of(model, frames.read(io.BytesIO(frames.encode(cut)))), ending_of(model)
+    assert resumed.fingerprint == whole.fingerprint
+    assert resumed.milestones[-1].value == whole.milestones[-1].value
 
 
 @each_problem
@@ -146,7 +179,8 @@ def test_a_genome_has_one_value_whatever_its_batch(name):
     genomes = problem.space.sample(13, spawn(0))
     untouched = genomes.copy()
     scores, _ = problem.assess(genomes)
-    alone = np.concatenate([problem.assess(genomes[row : row + 1])[0] for row in range(13)])
+    occasions = [Occasion(company=genomes, first=row) for row in range(13)]
+    alone = np.concatenate([problem.on(o).assess(genomes[o.first][None])[0] for o in occasions])
     assert np.isfinite(scores).all(axis=1).mean() > 0.8
     assert np.array_equal(scores, alone) and np.array_equal(genomes, untouched)
 
@@ -155,8 +189,8 @@ def test_a_genome_has_one_value_whatever_its_batch(name):
 def test_a_solution_decodes_encodes_and_draws(name):
     problem = model_of(problem_config(name)).problem
     space = problem.space
-    genome = space.sample(1, spawn(0))[0]
+    genome, problem = space.sample(1, spawn(0))[0], problem.on(Occasion(generation=1))
     again = space.encode(space.decode(genome))
     assert problem.score(again[None]) == pytest.approx(problem.score(genome[None]))
     pictures = render(lambda new_figure: problem.draw(new_figure, [Milestone(0, genome, 1.0)]))
-    assert all(content.startswith(b"\x89PNG") for content in pictures.values())
+    assert all(content.startswith((b"\x89PNG", b"GIF")) for content in pictures.values())

@@ -1,5 +1,5 @@
 _target_: islands.problems.programs.mobile.Mobile
-weights: [1, 2, 3, 4, 5, 6, 7, 8]
+weights: [1, 2, 3, 4, 5, 6, 7]
 longest_arm: 5
 suggests:
   algorithm: gp

@@ -51,7 +51,7 @@ def megabytes_over_time(process):
             family = [process, *process.children(recursive=True)]
             samples.append(sum(member.memory_info().rss for member in family) / 1e6)
         time.sleep(0.5)
-    return samples
+    return samples[:-8]  # the last seconds are the shutdown
 
 
 def main():

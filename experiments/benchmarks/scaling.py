@@ -30,6 +30,7 @@ def main():
     header("algorithm", "4 x 100 genomes of 100", *(f"10 x `{key}`" for key in GROWN))
     for algorithm, generations in GENERATIONS.items():
         base = BASE | {"algorithm": algorithm, "stop.generations": generations}
+        cost(base)  # compiling takes memory too
         seconds, megabytes = cost(base)
         grown = [cost(base | {key: 10 * base[key]}) for key in GROWN]
         cells = [f"{s / seconds:.1f} x, {m - megabytes:+.0f} MB" for s, m in grown]

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from PIL import Image
 
 from islands.core.types import Floats
 from islands.problems.problem import NewFigure
@@ -24,20 +25,38 @@ STYLE: Any = {
 
 
 def render(draw: Callable[[NewFigure], None]) -> dict[str, bytes]:
-    """The PNG files of the figures that `draw` makes, by file name."""
+    """The files of the figures that `draw` makes, by file name."""
     figures: dict[str, Figure] = {}
 
     def new_figure(name: str) -> Figure:
-        return figures.setdefault(f"{name}.png", Figure((7.5, 4.4), dpi=110, layout="constrained"))
+        return figures.setdefault(name, Figure((7.5, 4.4), dpi=110, layout="constrained"))
 
     files = {}
+    films: dict[str, list[Image.Image]] = {}
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         draw(new_figure)
         for name, figure in figures.items():
             figure.savefig(buffer := io.BytesIO(), format="png")
-            files[name] = buffer.getvalue()
-    return files
+            film, is_frame, _ = name.partition("#")
+            if is_frame:
+                films.setdefault(film, []).append(Image.open(buffer).convert("RGB"))
+            else:
+                files[f"{name}.png"] = buffer.getvalue()
+    return files | {f"{name}.gif": _animation(frames) for name, frames in films.items()}
+
+
+def _animation(frames: list[Image.Image]) -> bytes:
+    durations = [300] * (len(frames) - 1) + [2000]
+    frames[0].save(
+        buffer := io.BytesIO(),
+        "GIF",
+        append_images=frames[1:],
+        save_all=True,
+        duration=durations,
+        loop=0,
+    )
+    return buffer.getvalue()
 
 
 def scale_values(axes: Axes, values: Floats) -> None:

@@ -102,8 +102,8 @@ def outline(overrides: Overrides, catalogue: Catalogue) -> Outline:
     notices = []
     choices["algorithm"] = given.get("algorithm", suggested.get("algorithm", "generational"))
     uses = catalogue.compose(choices)["algorithm"].get("uses", {})
-    operator_keys = [key for key in overrides if key.split(".")[0] in OPERATOR_GROUPS]
-    if operator_keys and not uses and "algorithm" not in given:
+    operator_keys = [k for k in overrides if k.split(".")[0] in set(OPERATOR_GROUPS) - set(uses)]
+    if operator_keys and "algorithm" not in given:
         choices["algorithm"] = "generational"
         uses = catalogue.compose(choices)["algorithm"]["uses"]
         notices.append(f"Using algorithm=generational, because {operator_keys[0]} is set.")

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 NewFigure = Callable[[str], "Figure"]
-"""Gives an empty figure, which is stored with the run under the given name."""
+"""Gives an empty figure, which is stored with the run under the given name.
+
+Those named NAME#1, NAME#2 and so on are the frames of one animation.
+"""
 Notes = dict[int, str]
 """What is known of some rows of a batch: a traceback, or a program's output."""
 LONGEST_NOTE = 16_000
@@ -166,7 +169,7 @@ class CompiledProblem(Problem):
     """Its evaluation is a kernel, with no side effects."""
 
     foreign = False
-    batch = 1
+    batch: int | None = 1
 
     def prepare(self) -> None:
         self.score(self.space.sample(1, spawn(0)))

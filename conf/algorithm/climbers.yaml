@@ -1,0 +1,8 @@
+_target_: islands.algorithms.climbers.Climbers
+patience: 200
+uses:
+  crossover: none
+  mutation: gaussian
+suggests:
+  migration: elitist
+  migration.every: 100

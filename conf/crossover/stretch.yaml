@@ -1,0 +1,2 @@
+_target_: islands.operators.grammars.Stretch
+rate: 0.1

@@ -1,0 +1,2 @@
+_target_: islands.operators.grammars.Rewriting
+changes: 2

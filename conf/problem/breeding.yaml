@@ -1,0 +1,16 @@
+_target_: islands.problems.figures.breeding.Breeding
+clicks: []
+suggests:
+  runtime: local
+  islands: 1
+  population: 9
+  algorithm: generational
+  selection: truncation
+  selection.keep: 1
+  crossover: none
+  mutation: step
+  mutation.rate: 0.35
+  mutation.radius: 2
+  migration: elitist
+  migration.every: 1
+  stop.target: 2

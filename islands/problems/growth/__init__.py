@@ -1,0 +1,1 @@
+"""L-systems, and the plants that grow from them."""
