@@ -13,7 +13,7 @@ ui: $(VENV)/.islands
 	$(BIN)/islands ui $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -4,19 +4,22 @@ Runs the campaigns of docs/experiments.md, prints their verdicts and redraws the
 """
 
 import sys
-from pathlib import Path
 
 import islands
+from experiments.pictures import keep
 
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
 PICTURES = {
     "rate_and_radius": "heat_map.png",
     "cumulative_selection": "convergence.png",
     "migration_on_traps": "heat_map.png",
     "migration_on_trees": "heat_map.png",
+    "recombination_or_mutation": "heat_map.png",
+    "diploid_or_haploid": None,
+    "operator_weights": None,
 }
 
 for name in sys.argv[1:] or PICTURES:
     sweep = islands.sweep({"experiment": name, "tracking": "none"})
     print(f"\n{name}\n{sweep.verdict}")
-    (IMAGES / f"{name}.png").write_bytes(sweep.pictures()[PICTURES[name]])
+    if PICTURES[name]:
+        keep(f"{name}.png", sweep.pictures()[PICTURES[name]])

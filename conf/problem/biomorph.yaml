@@ -1,11 +1,10 @@
 _target_: islands.problems.figures.biomorphs.Biomorph
 suggests:
   algorithm: climbers
-  algorithm.patience: 50
+  algorithm.patience: 100
+  population: 20
   mutation: step
-  mutation.rate: 0.25
+  mutation.rate: 0.3
   mutation.radius: 3
-  migration: elitist
-  migration.every: 10
-  stop.generations: 2000
+  stop.generations: 10000
   stop.target: 1

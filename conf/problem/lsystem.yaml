@@ -3,5 +3,9 @@ suggests:
   algorithm: climbers
   crossover: stretch
   mutation: rewriting
-  stop.generations: 10000
+  population: 24
+  algorithm.patience: 400
+  migration: elitist
+  migration.every: 500
+  stop.generations: 30000
   stop.target: 1

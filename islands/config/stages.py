@@ -107,7 +107,11 @@ def outline(overrides: Overrides, catalogue: Catalogue) -> Outline:
         choices["algorithm"] = "generational"
         uses = catalogue.compose(choices)["algorithm"]["uses"]
         notices.append(f"Using algorithm=generational, because {operator_keys[0]} is set.")
-    suggested = catalogue.compose(choices)["algorithm"].get("suggests", {}) | suggested
+    own = catalogue.compose(choices)["algorithm"].get("suggests", {})
+    overruled = {
+        group for group in GROUPS if suggested.get(group, own.get(group)) != own.get(group)
+    }
+    suggested = {k: v for k, v in own.items() if k.split(".")[0] not in overruled} | suggested
     for group, option in (
         {g: choices[g] for g in ("topology", "migration", "runtime")} | uses
     ).items():

@@ -125,6 +125,25 @@ def _edit(word: Genomes, kind: int, codes: Genomes, stream: Stream) -> None:
         splice(word, count, start, stop, piece[low:high])
 
 
+@helper
+def _tidy(word: Genomes) -> None:
+    """Drop what draws nothing: turns that cancel or end a branch, and empty branches."""
+    count, kept = filled(word), 0
+    for k in range(count):
+        symbol, word[k] = word[k], 0
+        while symbol == CLOSE and (word[kept - 1] == PLUS or word[kept - 1] == MINUS):
+            kept -= 1
+            word[kept] = 0
+        opposite = (
+            OPEN if symbol == CLOSE else PLUS if symbol == MINUS else MINUS * (symbol == PLUS)
+        )
+        if kept and word[kept - 1] == opposite:
+            kept -= 1
+            word[kept] = 0
+        else:
+            word[kept], kept = symbol, kept + 1
+
+
 @kernel
 def _mutate(
     genomes: Genomes,
@@ -152,8 +171,9 @@ def _mutate(
                     kind == MIRROR and not can_mirror
                 )
                 _edit(rule[SUCCESSOR:], INSERT if is_barred else kind, codes, stream)
-            elif draw < 0.3:
-                genome[DEPTH] = min(max(genome[DEPTH] + 2 * below(stream, 2) - 1, 1), deepest)
+                _tidy(rule[SUCCESSOR:])
+            elif draw < 0.3:  # not by steps: all the depths beyond the cap look alike
+                genome[DEPTH] = 1 + below(stream, min(genome[DEPTH] + 1, deepest))
             elif draw < 0.4:
                 genome[HEADING] = below(stream, headings)
             elif draw < 0.55:  # a whole fraction of a turn

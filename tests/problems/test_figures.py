@@ -18,7 +18,12 @@ def test_a_biomorph_is_symmetric_and_can_be_found_again():
     genes = [3, -2, 5, 1, 4, -6, 2, 7, -1]
     lines = figure_of(Genes().encode(genes))
     assert len(lines) == 31 and {*map(tuple, lines)} == {*map(tuple, lines * [-1, 1, -1, 1])}
-    assert quick({"problem": "biomorph", "problem.genes": genes}).best_value > 0.95
+    config = {
+        "problem": "biomorph",
+        "problem.genes": genes,
+        "initial": [[3, -1, 5, 1, 3, -6, 2, 6, 1]],
+    }
+    assert quick(config).best == genes
 
 
 def test_breeding_by_hand_follows_the_clicks_and_records_the_lineage(monkeypatch):

@@ -61,7 +61,7 @@ def test_a_leaf_shades_another_and_a_tall_neighbour_shades_a_short_one():
 def test_the_weights_and_the_neighbours_change_a_plants_value():
     def value(config, company=None):
         problem = model_of(config).problem
-        plant = {"rules": ["A -> [&FL]//[&FLB]//FA", "C -> C"], "angle": 70, "depth": 6}
+        plant = {"rules": ["A -> [&FL]//[&FFB]//FA", "C -> C"], "angle": 70, "depth": 6}
         genomes = np.tile(problem.space.encode(plant), (company or 1, 1))
         return problem.on(Occasion(company=genomes)).evaluate(genomes).mean()
 

@@ -17,17 +17,22 @@ NEIGHBOURHOODS, WIDEST_BIAS = 128, 0.5
 
 
 class Rules(Bits):
-    """A symmetric rule does the same when left and right, and 0 and 1, are both exchanged."""
+    """Rules under which a ring of one state stays so, as a solution must.
+
+    A symmetric rule does the same when left and right, and 0 and 1, are both exchanged.
+    """
 
     def __init__(self, symmetric: bool) -> None:
-        own = np.arange(NEIGHBOURHOODS)
+        own = np.arange(1, NEIGHBOURHOODS - 1)
         twins = np.array([int(f"{n ^ 127:07b}"[::-1], 2) for n in own]) if symmetric else own
         self._free, self._genes = np.unique(np.minimum(own, twins), return_inverse=True)
         self._is_flipped = twins < own
         super().__init__(len(self._free))
 
     def outputs(self, genomes: Genomes) -> Genomes:
-        return np.ascontiguousarray(genomes[:, self._genes] ^ self._is_flipped)
+        rules = np.zeros((len(genomes), NEIGHBOURHOODS), np.uint8)
+        rules[:, 1:-1], rules[:, -1] = genomes[:, self._genes] ^ self._is_flipped, 1
+        return rules
 
     def decode(self, genome: Genomes) -> str:
         return super().decode(self.outputs(genome[None])[0])
@@ -35,7 +40,10 @@ class Rules(Bits):
     def encode(self, solution: Any) -> Genomes:
         genome: Genomes = Bits(NEIGHBOURHOODS).encode(solution)[self._free]
         if self.decode(genome) != solution:
-            raise BadInput(f"{solution!r} is not symmetric. Give problem.symmetric=false.")
+            raise BadInput(
+                f"{solution!r} must start with 0 and end with 1, and be symmetric unless "
+                "problem.symmetric=false."
+            )
         return genome
 
 

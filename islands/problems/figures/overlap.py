@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 SIDE, BORDER, FARTHEST = 96, 8, 16
 WIDTH = SIDE + 2 * BORDER
-_CREDITS = np.array([1, 0.8, *(1 / distance for distance in range(2, FARTHEST)), 0])
+_CREDITS = np.array([1, *(0.5 / distance**1.5 for distance in range(1, FARTHEST)), 0])
 """What a pixel earns, by its distance from the other figure."""
 
 

@@ -53,7 +53,10 @@ def _account(marks: Floats, row: Floats) -> None:
 @kernel
 def accounts(genomes: Genomes, system: System, spots: Floats, side: int, together: bool) -> Floats:
     """A row for each plant, on a field that wraps: all `together`, or each alone."""
-    rows, plants = np.zeros((len(genomes), 5)), [grow(genomes[i], system) for i in range(len(genomes))]
+    rows, plants = (
+        np.zeros((len(genomes), 5)),
+        [grow(genomes[i], system) for i in range(len(genomes))],
+    )
     for i in range(len(plants)):
         _account(plants[i], rows[i])
     tops, group = np.zeros(side * side), len(plants) if together else 1

@@ -35,7 +35,7 @@ class Plant(CompiledProblem):
         blossoms: NonNegative = 1.5,
         material: NonNegative = 1,
         contexts: Contexts = 0,
-        cap: Cap = 3000,
+        cap: Cap = 1500,
     ) -> None:
         self.space = Grammars("FA", "AC", "FLB+-&^\\/[]", contexts, LONGEST_SUCCESSOR, DEEPEST, 1)
         self._system = System(codes_of(self.space.axiom), self.space.shape, cap)
@@ -52,8 +52,8 @@ class Plant(CompiledProblem):
         return grow(genome, self._system)
 
     def draw(self, new_figure: NewFigure, milestones: Sequence[Milestone]) -> None:
-        figure, shown = new_figure("plant"), spread(milestones, 4)
-        figure.set_size_inches(10, 4.5)
+        figure, shown = new_figure("plant"), spread(milestones, 3)
+        figure.set_size_inches(10, 3.2)
         titles = [f"generation {milestone.generation:,}" for milestone in shown]
         draw_plants(figure.subplots(), [self.marks(own.genome) for own in shown], titles)
         genome = shown[-1].genome.copy()
@@ -85,7 +85,7 @@ class Ecosystem(Plant):
         blossoms: NonNegative = 1.5,
         material: NonNegative = 1,
         contexts: Contexts = 0,
-        cap: Cap = 3000,
+        cap: Cap = 1500,
     ) -> None:
         super().__init__(light, blossoms, material, contexts, cap)
         self._spacing = spacing

@@ -78,24 +78,25 @@ def _read(path: Path) -> tuple[Genomes, tuple[int, int]]:
 
 
 def _generated(seed: int) -> tuple[Genomes, tuple[int, int]]:
-    """A walk that never touches itself, whose gaps grow more frequent."""
+    """Straight stretches that keep apart, with gaps that grow more frequent."""
     rng = np.random.default_rng(seed)
-    while True:
-        food, walked, heading = np.zeros((SIDE, SIDE), np.uint8), [0j], 1 + 0j
-        while food.sum() < PELLETS:
-            heading *= rng.choice([1j, -1j]) if len(walked) > 2 else 1
-            stretch = [walked[-1] + heading * k for k in range(1, rng.integers(4, 9))]
-            is_inside = all(
-                min(z.real, z.imag) >= 0 and max(z.real, z.imag) < SIDE for z in stretch
-            )
-            if not is_inside or any(abs(z - old) < 2 for z in stretch[1:] for old in walked[:-1]):
+    food, walked, heading = np.zeros((SIDE, SIDE), np.uint8), np.zeros(1, complex), -1j
+    while food.sum() < PELLETS:
+        ways = [(heading * turn, length) for turn in (1j, -1j) for length in range(3, 9)]
+        for way, length in (ways[k] for k in rng.permutation(len(ways))):
+            stretch = walked[-1] + way * np.arange(1, length + 1)
+            parts = stretch.view(float)
+            is_apart = (abs(stretch[1:, None] - walked[:-1]) >= 2).all()
+            if is_apart and parts.min() >= 0 and parts.max() < SIDE:
                 break
-            for k, z in enumerate(stretch):
-                is_gap = k % 3 > 0 and rng.random() < food.sum() / PELLETS
-                food[int(z.imag), int(z.real)] = not is_gap and food.sum() < PELLETS
-            walked += stretch
-        else:
-            return food, (0, 0)
+        else:  # a dead end
+            food[:], walked, heading = 0, walked[:1], -1j
+            continue
+        for k, z in enumerate(stretch):
+            is_gap = k % 3 > 0 and rng.random() < food.sum() / PELLETS
+            food[int(z.imag), int(z.real)] = not is_gap and food.sum() < PELLETS
+        walked, heading = np.append(walked, stretch), way
+    return food, (0, 0)
 
 
 @kernel

@@ -46,8 +46,6 @@ class Table:
 
     def supply_header(self, titles_by_width: dict[int, list[str]]) -> None:
         """If the file has rows of numbers and no header, name its columns by their count."""
-        if not all(map(_NUMERAL.fullmatch, self.header[1:])):
-            return
         for name in sorted(self._readings, key=lambda name: name == ","):  # it may be decimal
             with self._reading():
                 rows = (cells for _, cells in self._readings[name]() if "".join(cells).strip())
