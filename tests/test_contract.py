@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 from helpers import REPOSITORY, model_of
+from hydra.utils import get_class
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,7 +14,6 @@ from islands.analysis.figures import render
 from islands.archipelago.archipelago import Archipelago
 from islands.config.catalogue import OPERATOR_GROUPS, Catalogue
 from islands.core.streams import spawn
-from islands.errors import BadInput
 from islands.problems.problem import Milestone, Occasion
 from islands.problems.trees import TABLE
 from islands.spaces.box import Box
@@ -52,23 +52,28 @@ def problem_config(name):
 
 
 def fitting_configs():
+    problems = {name: model_of(problem_config(name)).problem for name in ONE_OF_EACH_SPACE}
     for group in ("algorithm", *OPERATOR_GROUPS):
         for option in CATALOGUE.options(group):
-            fits = 0
-            # A selection sees only scores.
-            for problem in ["sphere", "zdt1"] if group == "selection" else ONE_OF_EACH_SPACE:
-                config = SMALL | problem_config(problem) | {group: option, "stop.target": None}
-                try:
-                    model_of(config)
-                except BadInput as error:
-                    assert "works on" in str(error)
-                    continue
-                fits += 1
-                yield pytest.param(config, id=f"{group}={option}-{problem}")
+            part = get_class(CATALOGUE.compose({group: option})[group]["_target_"])
+            fits = [name for name, problem in problems.items() if suits(part, problem)]
             assert fits, f"{group}={option} fits no space that this suite tries"
+            for name in ["sphere", "zdt1"] if group == "selection" else fits:  # it sees only scores
+                config = SMALL | problem_config(name) | {group: option, "stop.target": None}
+                yield pytest.param(config, id=f"{group}={option}-{name}")
 
 
-each_part = pytest.mark.parametrize("config", list(fitting_configs()))
+def suits(part, problem):
+    takes = "several_objectives" if problem.objectives > 1 else "one_objective"
+    return isinstance(problem.space, part.spaces) and getattr(part, takes, True)
+
+
+@pytest.fixture(scope="module", params=list(fitting_configs()))
+def config(request):
+    """Each part on each space that it works on. One's tests run together, to compose it once."""
+    return request.param
+
+
 each_problem = pytest.mark.parametrize("name", CATALOGUE.options("problem"))
 
 
@@ -93,7 +98,6 @@ def ending_of(model, state=None):
     return archipelago.close()
 
 
-@each_part
 def test_repeats_on_a_flat_objective_and_leaves_global_generators_alone(config):
     before = random.getstate(), np.random.get_state()[1].tolist()
 
@@ -104,7 +108,6 @@ def test_repeats_on_a_flat_objective_and_leaves_global_generators_alone(config):
     assert (random.getstate(), np.random.get_state()[1].tolist()) == before
 
 
-@each_part
 @settings(max_examples=8)
 @given(seed=st.integers(0, 2**63 - 1), budget=st.integers(1, 400))
 def test_evaluates_exactly_its_budget_and_only_genomes_of_the_space(config, seed, budget):
@@ -119,7 +122,6 @@ def test_evaluates_exactly_its_budget_and_only_genomes_of_the_space(config, seed
         assert space.decode(space.encode(space.decode(genome))) == space.decode(genome)
 
 
-@each_part
 def test_goes_on_exactly_from_plain_state_in_the_middle_of_a_generation(config):
     model, shorter = model_of(config), model_of(config | {"stop.evaluations": 131})
     vars(shorter)["horizon"] = model.horizon
@@ -128,7 +130,6 @@ def test_goes_on_exactly_from_plain_state_in_the_middle_of_a_generation(config):
     assert ending_of(model, state).fingerprint == ending_of(model).fingerprint
 
 
-@each_part
 def test_a_failed_evaluation_is_never_the_best_and_never_migrates(config):
     def half_fail(genomes):
         sums = genomes @ np.arange(1.0, 1 + genomes.shape[1]) // 1e-3
@@ -150,7 +151,6 @@ def test_a_failed_evaluation_is_never_the_best_and_never_migrates(config):
     assert set(migrations["value"]) <= set(values)
 
 
-@each_part
 def test_does_better_than_its_first_population(config):
     config = config | ({"problem.reference": [1.1, 9]} if config["problem"] == "zdt1" else {})
     model = model_of(config | {"stop.generations": 60})

@@ -13,7 +13,7 @@ from islands.cli.main import main
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["docs/your-problem.md", "README.md"])
+@pytest.mark.parametrize("page", ["docs/your-problem.md", "docs/fronts-and-orders.md", "README.md"])
 def test_the_examples_run(page, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     script, commands = "", 0
@@ -27,3 +27,18 @@ def test_the_examples_run(page, monkeypatch):
             commands += 1
     assert script or commands
     runpy.run_path(str(write("examples.py", script)))
+
+
+def test_every_link_leads_somewhere():
+    def anchors(page):
+        titles = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+    for page in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (
+                page,
+                file,
+                anchor,
+            )

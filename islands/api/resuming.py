@@ -74,7 +74,9 @@ def resumed_config(folder: Folder, overrides: Overrides, code: Overrides) -> Run
     composer, stored = Composer(recipe["config_dir"]), overrides_of(recipe) | code
     with _explaining_lost_code():
         before = composer.compose(stored)
-    _require_same_inputs(description, [before])
+    # A key that a later release has added takes its default.
+    known = {key: value for key, value in before.settings.items() if key in recipe["settings"]}
+    _require_same_inputs(description, [dataclasses.replace(before, settings=known)])
     after = composer.compose(_adjusted(stored, overrides, folder, recipe["given"]))
     _require_no_sooner(before.model, after.model, [folder])
     given = {*recipe["given"], *overrides}

@@ -23,6 +23,7 @@ from helpers import (
 )
 
 import islands
+from islands.config.stages import Resolved
 from islands.problems.trees import TABLE
 from islands.storage.folder import Folder
 from islands.tracking.server import free_port
@@ -197,6 +198,19 @@ def test_a_sample_of_each_format_version_is_delivered_and_resumes(sample):
     history = islands.load("last").history
     resumed = islands.resume("last", {"stop.evaluations": 20_000})
     assert resumed.stop_reason == "target" and resumed.history.iloc[:40].equals(history.iloc[:40])
+
+
+def test_a_run_from_before_a_key_existed_resumes(monkeypatch):
+    config = LOCAL | {"problem": "function", "problem.target": sum, "problem.space": [(0, 1)]}
+    with monkeypatch.context() as older:
+        public = Resolved.public
+        older.setattr(Resolved, "public", lambda self: without(public(self), "problem.reference"))
+        first = islands.run(config | {"stop.evaluations": 100})
+    assert islands.resume(first.id, {"stop.evaluations": 200}).evaluations == 200
+
+
+def without(settings, key):
+    return {name: value for name, value in settings.items() if name != key}
 
 
 def test_resuming_a_finished_sweep_doubles_no_point():

@@ -72,3 +72,13 @@ print(islands.__file__, islands.run({"problem": "trees", "runtime": "local", "tr
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     printed = subprocess.check_output([sys.executable, "-c", script], env=env, text=True)
     assert printed.startswith(str(tmp_path / "site")) and "best_value=215." in printed
+
+
+def test_a_default_run_loads_none_of_the_other_families():
+    script = "import islands, sys; islands.run(dict(runtime='local', tracking='none')); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, check=True, text=True
+    ).stdout
+    assert "problems.sentence" in loaded
+    for unused in ("moocore", "PIL", "expressions", "chromosomes", "growth", "cellular", "eax"):
+        assert unused not in loaded

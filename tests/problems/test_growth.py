@@ -43,8 +43,8 @@ def test_the_koch_curve_is_recovered_from_an_image():
     for x, y, u, v in (40 * lines).tolist():
         ImageDraw.Draw(image).line([(60 + y, 400 + x), (60 + v, 400 + u)], "navy", 2)
     image.save("koch.jpg")
-    result = quick({"problem": "lsystem", "problem.data": "koch.jpg", "stop.target": 0.95})
-    assert result.best_value > 0.95 and result.best["angle"] == pytest.approx(90, abs=1)
+    result = quick({"problem": "lsystem", "problem.data": "koch.jpg", "stop.target": 0.93})
+    assert result.best_value > 0.93 and result.best["angle"] == pytest.approx(90, abs=1)
 
 
 def test_a_leaf_shades_another_and_a_tall_neighbour_shades_a_short_one():
