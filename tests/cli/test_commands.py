@@ -75,7 +75,8 @@ print(islands.__file__, islands.run({"problem": "trees", "runtime": "local", "tr
 
 
 def test_a_default_run_loads_none_of_the_other_families():
-    script = "import islands, sys; islands.run(dict(runtime='local', tracking='none')); print(*sys.modules)"
+    run = "islands.run(dict(runtime='local', tracking='none'))"
+    script = f"import islands, sys; {run}; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, check=True, text=True
     ).stdout
