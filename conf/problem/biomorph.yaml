@@ -3,6 +3,8 @@ suggests:
   algorithm: climbers
   algorithm.patience: 100
   population: 20
+  crossover: uniform
+  crossover.rate: 0.3
   mutation: step
   mutation.rate: 0.3
   mutation.radius: 3

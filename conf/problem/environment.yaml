@@ -7,4 +7,4 @@ suggests:
   algorithm: generational
   crossover: meiosis
   mutation: chromosomal
-  stop.generations: 300
+  stop.generations: 299  # the last before a change

@@ -68,8 +68,8 @@ def _draw_front(new_figure: NewFigure, points: Floats, signs: Floats) -> None:
         axes = (
             figure.add_subplot(projection="3d", azim=45) if len(names) == 3 else figure.subplots()
         )
-        axes.plot(*values.T, "o", ms=4)
-        axes.plot(*values[[middle]].T, "o", ms=8, label="the compromise")
+        axes.scatter(*values.T, c=values[:, -1], s=16)
+        axes.plot(*values[[middle]].T, "o", c="C3", ms=9, zorder=9, label="the compromise")
         axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), names, strict=False)))
     axes.set_title(f"The front: {len(values):,} points")
     axes.legend()

@@ -28,7 +28,7 @@ def reference_beyond(points: Floats) -> Floats:
 
 
 def compromise(points: Floats) -> int:
-    """The row nearest to the best of each objective, with all on the same scale."""
+    """The row whose worst objective is best, with all on the same scale."""
     spans = np.ptp(points, axis=0)
     scaled = (points - points.min(axis=0)) / np.where(spans > 0, spans, 1)
-    return int((scaled**2).sum(axis=1).argmin())
+    return int(np.lexsort((scaled.sum(axis=1), scaled.max(axis=1)))[0])

@@ -15,7 +15,7 @@ from islands.problems.problem import KernelProblem, Milestone, NewFigure, spread
 from islands.spaces.strings import Strings
 
 REACH, GENES = 9, 9
-EXAMPLE = [1, 1, -4, 1, -1, -2, 8, -4, 3]
+EXAMPLE = [9, 2, 4, -2, 6, -7, -7, -3, 5]
 
 
 class Genes(Strings):
