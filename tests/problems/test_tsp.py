@@ -90,6 +90,11 @@ def test_a_bad_file_gets_its_cause(text, cause):
         Salesman(write("bad.tsp", text))
 
 
+def test_a_city_without_a_place_is_refused():
+    with pytest.raises(BadInput, match="line 3, column y has no number"):
+        Salesman(write("cities.csv", "x,y\n0,0\n3,\n3,2\n0,2\n"))
+
+
 PIECES = [b"", b"\n", b"-", b"nan", b"1e999", b"\0", b"\xff", b":", b"EOF", b"EXPLICIT", b"9" * 30]
 
 

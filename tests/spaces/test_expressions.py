@@ -56,9 +56,8 @@ def test_the_best_formula_gives_the_logged_error():
 
 def test_an_exact_law_is_found_with_its_constants():
     a, b = np.random.default_rng(0).uniform(1, 3, (2, 60))
-    pd.DataFrame({"a": a, "z": 2.5 * np.sin(1.3 * a) / b + 7, "b": b}).to_csv(
-        "law.csv", index=False
-    )
+    law = {"a": a, "z": 2.5 * np.sin(1.3 * a) / b + 7, "b": b, "remark": "run 1", "unused": None}
+    pd.DataFrame(law).to_csv("law.csv", index=False)
     result = quick({"problem": "symbolic", "problem.data": "law.csv", "problem.response": "z"})
     far = with_sympy(result.best, pd.DataFrame({"a": [20.0], "b": [0.1]}))
     assert result.best_value == 0 and far == pytest.approx(25 * np.sin(26) + 7, rel=1e-5)

@@ -1,9 +1,11 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from islands.algorithms.algorithm import Algorithm, Population
 from islands.algorithms.eax.breeding import breed
-from islands.algorithms.eax.two_opt import two_opt
+from islands.algorithms.eax.two_opt import nearest_first, two_opt
 from islands.algorithms.record import note_record
 from islands.core.types import Count, Genomes, Scores, Stream
 from islands.errors import BadInput
@@ -41,6 +43,9 @@ class EdgeAssembly(Algorithm):
         if memory["stage"] == POLISHING:
             tours = tours[memory["row"] :][: 1 + CITIES_POLISHED_AT_ONCE // space.length]
             for tour in tours:
+                # From a random tour, 2-opt alone takes quadratic time. A good first tour stays.
+                both = np.stack([tour, nearest_first(tour, space.neighbours)])
+                tour[:] = both[lengths(both, space.metric).argmin()]
                 two_opt(tour, space.metric, space.neighbours)
             return tours.copy()
         own, in_blocks = lengths(tours, space.metric), memory["stage"] == BLOCKS

@@ -49,3 +49,22 @@ def two_opt(tour: Genomes, metric: Metric, neighbours: Genomes) -> None:
                         if not is_queued[city]:
                             queue[tail % n], is_queued[city], tail = city, True, tail + 1
                     break
+
+
+@kernel
+def nearest_first(order: Genomes, neighbours: Genomes) -> Genomes:
+    """A tour that goes on to the nearest free city, or else to the next free one of `order`."""
+    tour, is_free = np.empty_like(order), np.ones(len(order), np.bool_)
+    city, spent = order[0], 0
+    for place in range(len(order)):
+        while not is_free[order[spent]]:
+            spent += 1
+        following = order[spent]
+        if place:
+            for near in neighbours[city]:
+                if is_free[near]:
+                    following = near
+                    break
+        tour[place] = city = following
+        is_free[city] = False
+    return tour

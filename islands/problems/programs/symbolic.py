@@ -82,9 +82,13 @@ class Symbolic(CompiledProblem):
             if name not in places:
                 raise BadInput(f"{data} has no column {name}. {did_you_mean(name, titles)}")
         if inputs is None:
-            places |= table.places_of([t for t in titles if t != table.header[places[response]]])
+            others = set(table.numeric_titles()) - {table.header[places[response]]}
+            places |= table.places_of(sorted(others, key=lambda title: (title.casefold(), title)))
         if response in (inputs or []) or not 1 < len(places) <= MOST_INPUTS + 1:
-            raise BadInput(f"There must be 1 to {MOST_INPUTS:,} inputs, other than {response}.")
+            raise BadInput(
+                f"{data} must give 1 to {MOST_INPUTS:,} inputs: columns of numbers, other than "
+                f"{response}."
+            )
         try:
             _, values = table.numbers(list(places.values()), decimal)
         except BadInput as error:

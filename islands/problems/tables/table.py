@@ -23,6 +23,7 @@ HEADER_SEARCH_ROWS, CHUNK_ROWS = 200, 65_536
 Rows = Iterator[tuple[int, list[str]]]
 """Each row's line number and cells."""
 _NUMERAL = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
+_DIGIT_FIRST = re.compile(r"\W*\d")
 _SUMMARY = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|summe|mean|average)\s*:?\s*")
 
 
@@ -70,6 +71,17 @@ class Table:
             if found:
                 places[name] = found[0]
         return places
+
+    def numeric_titles(self) -> list[str]:
+        """Those of the columns that are not all words or empty."""
+        places = [place for place, title in enumerate(self.header) if title]
+        wordy = set(range(len(places)))
+        with self._reading():
+            for _, cells in self._data_rows(places):
+                wordy -= {column for column in wordy if _DIGIT_FIRST.match(cells[column])}
+                if not wordy:
+                    break
+        return [self.header[place] for column, place in enumerate(places) if column not in wordy]
 
     def texts(self, place: int) -> list[str]:
         with self._reading():

@@ -39,9 +39,9 @@ def read_coordinates(path: Path, decimal: str | None, sheet: str | None) -> Citi
     check_count(path, len(lines))
     limits = [LARGEST_NUMBER] * len(names) if is_flat else [90, 360]
     for column, row in np.argwhere(~(abs(columns.T) <= limits).T)[:1]:
-        raise BadInput(
-            f"{path}, line {lines[row]} needs a {names[column]} within {limits[column]:g}."
-        )
+        is_missing = np.isnan(columns[column, row])
+        fault = "has no number" if is_missing else f"is beyond {limits[column]:g}"
+        raise BadInput(f"{path}, line {lines[row]}, column {names[column]} {fault}.")
     named = [titles.index(title) for title in _LABELS if title in titles]
     named += [0] * (0 not in places and not titles[0])  # the unnamed first column of pandas and R
     labels = _labels(path, table.texts(named[0])) if named else [*range(1, len(lines) + 1)]
