@@ -56,7 +56,7 @@ def draw(new_figure):
         )
         axes.plot(means.observed, label="observed")
         axes.plot(means.bound, "--", label="the theorem's bound")
-        axes.set(title=f"a {name} schema of four 1s", xlabel="generation")
+        axes.set(title=f"a {name} schema of four 1s", xlabel="generation", xticks=means.index[::5])
     panels[0].set_ylabel("share of the population")
     panels[0].legend()
 

@@ -68,7 +68,7 @@ def _draw_front(new_figure: NewFigure, points: Floats, signs: Floats) -> None:
         axes = (
             figure.add_subplot(projection="3d", azim=45) if len(names) == 3 else figure.subplots()
         )
-        axes.scatter(*values.T, c=values[:, -1], s=16)
+        axes.scatter(*values.T, c=values[:, -1], s=16)  # type: ignore[misc]
         axes.plot(*values[[middle]].T, "o", c="C3", ms=9, zorder=9, label="the compromise")
         axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), names, strict=False)))
     axes.set_title(f"The front: {len(values):,} points")

@@ -44,7 +44,7 @@ class Grammars(Space):
             raise BadInput(
                 "The symbols and the axiom may hold capitals, f + - & ^ \\ / | and paired brackets."
             )
-        self.axiom, self._letters, self._contexts = axiom, letters, contexts
+        self.axiom, self._contexts = axiom, contexts
         self._symbols = "".join(dict.fromkeys(re.sub(r"[][]", "", letters + symbols)))
         self.has_branches, self.deepest, self.headings = "[" in symbols, deepest, headings
         self.shape = contexts + len(letters), SUCCESSOR + longest

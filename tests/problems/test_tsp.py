@@ -135,3 +135,12 @@ def test_edge_assembly_solves_a_grid_and_distant_clusters():
     result = quick(config | {"stop.generations": 150})
     assert result.best_value == 238 * 10 + 2 * 4910 and sorted(result.best) == [*range(1, 241)]
     assert set(result.adaptation.value) >= {1, 2}
+
+
+def test_many_cities_are_polished_to_near_the_expected_shortest_tour():
+    count, side = 6000, 10**6
+    write("many.tsp", located("EUC_2D", *np.random.default_rng(0).integers(side, size=(count, 2))))
+    config = {"problem": "tsp", "problem.data": "many.tsp", "population": 2}
+    result = quick(config | {"stop.generations": 2})
+    assert sorted(result.best) == [*range(1, count + 1)]
+    assert result.best_value < 1.12 * 0.7124 * side * count**0.5  # Beardwood et al.'s constant

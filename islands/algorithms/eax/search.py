@@ -13,6 +13,8 @@ from islands.spaces.tours import Tours, lengths
 
 POLISHING, SINGLE_CYCLES, BLOCKS = range(3)
 CITIES_POLISHED_AT_ONCE = 20_000
+MOST_POLISHED_FROM_RANDOM = 5_000
+"""That takes quadratic time. On few cities, nearest-neighbour tours would be too much alike."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,9 @@ class EdgeAssembly(Algorithm):
         if memory["stage"] == POLISHING:
             tours = tours[memory["row"] :][: 1 + CITIES_POLISHED_AT_ONCE // space.length]
             for tour in tours:
-                # From a random tour, 2-opt alone takes quadratic time. A good first tour stays.
-                both = np.stack([tour, nearest_first(tour, space.neighbours)])
-                tour[:] = both[lengths(both, space.metric).argmin()]
+                if space.length > MOST_POLISHED_FROM_RANDOM:  # but a good initial tour stays
+                    both = np.stack([tour, nearest_first(tour, space.neighbours)])
+                    tour[:] = both[lengths(both, space.metric).argmin()]
                 two_opt(tour, space.metric, space.neighbours)
             return tours.copy()
         own, in_blocks = lengths(tours, space.metric), memory["stage"] == BLOCKS
