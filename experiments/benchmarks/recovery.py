@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from unittest import mock
 
 import psutil
@@ -15,6 +16,7 @@ from islands.runtime.remote import SpreadCrew
 from islands.storage.recorder import Recorder
 
 COMMAND = [sys.executable, "-m", "islands"]
+JOBS = {"IslandsActor": "the actors", "islands.tracking": "the courier to MLflow"}
 SAVING = [(SpreadCrew, "states"), (Recorder, "checkpoint"), (Recorder, "report")]
 
 
@@ -44,12 +46,16 @@ def started(*arguments):
 
 
 def megabytes_over_time(process):
-    """The resident memory of a command and of all that it started."""
+    """The resident memory of a command and of all that it started, by their jobs."""
     samples = []
     while process.poll() is None:
         with contextlib.suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            samples.append(sum(member.memory_info().rss for member in family) / 1e6)
+            sample = Counter({"the driver": process.memory_info().rss / 1e6})
+            for child in process.children(recursive=True):
+                line = " ".join(child.cmdline())
+                job = next((job for word, job in JOBS.items() if word in line), "the rest of Ray")
+                sample[job] += child.memory_info().rss / 1e6
+            samples.append(sample)
         time.sleep(0.5)
     return samples[:-8]  # the last seconds are the shutdown
 
@@ -63,11 +69,13 @@ def main():
         row(f"{population} x {variables}", size, f"{share_spent_saving(config):.2%}")
     islands.shutdown()
 
-    header("a million generations of 4 islands", "30%", "50%", "70%", "90%", "peak")
-    long = ["problem=rastrigin", "population=20", "migration.every=100", "stop.generations=1e6"]
+    header("MB, over 5 million generations of 4 islands", "30%", "50%", "70%", "90%", "peak")
+    long = ["problem=rastrigin", "population=20", "migration.every=100", "stop.generations=5e6"]
     samples = megabytes_over_time(started("run", *long))
     picks = [samples[len(samples) * tenth // 10] for tenth in (3, 5, 7, 9)]
-    row("all processes, MB", *(f"{size:.0f}" for size in [*picks, max(samples)]))
+    for job in picks[0]:
+        peak = max(sample[job] for sample in samples)
+        row(job, *(f"{pick[job]:.0f}" for pick in picks), f"{peak:.0f}")
 
     header("signal", "sent after, s", "seconds to exit")
     endless = ["problem=rastrigin", "stop.generations=1e9"]

@@ -40,8 +40,7 @@ def main():
     for population, every in ((100, 400), (1000, 50)):
         config = BASE | {"problem.dimension": 200, "islands": 8, "population": population}
         config |= {"migration.every": every, "stop.generations": 40 * every}
-        one, two = (
-            median(islands.run(config | {"runtime.actors": n}).seconds_evolving for _ in range(3))
-            for n in (1, 2)
-        )
+        # In turns, since a shared machine changes its pace.
+        seconds = [islands.run(config | {"runtime.actors": n}).seconds_evolving for n in (1, 2) * 7]
+        one, two = median(seconds[::2]), median(seconds[1::2])
         row(f"{1000 * one * every / config['stop.generations']:.0f}", f"{one / two:.2f}")
