@@ -1,9 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt
+# pip would compile on one core. Some packages hold files that are not meant to compile.
+COMPILE := $(BIN)/python -W ignore -m compileall -qq -j 0 $(VENV)/lib || true
 
-.PHONY: run ui test lint bench browser-test chaos cluster-test clean
+.PHONY: run ui test lint bench slow-test browser-test chaos cluster-test clean
 
 run: $(VENV)/.islands  ## the main job; pass overrides as ARGS="problem=trees"
 	$(BIN)/islands run $(ARGS)
@@ -23,6 +25,9 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m experiments.benchmarks $(ARGS)
+
+slow-test: $(VENV)/.dev
+	$(BIN)/pytest -n 2 -m slow $(ARGS)
 
 browser-test: $(VENV)/.dev $(VENV)/.browser
 	tests/install chromium
@@ -46,9 +51,11 @@ $(BIN)/python:
 $(VENV)/.islands: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into $(VENV). This takes a minute or two, once."
 	$(INSTALL) -e .
+	@$(COMPILE)
 	@touch $@
 
 # An extra of pyproject.toml.
 $(VENV)/.%: $(VENV)/.islands
 	$(INSTALL) -e '.[$*]'
+	@$(COMPILE)
 	@touch $@

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,3 +22,18 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def empty_working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def pristine_store(tmp_path_factory):
+    from islands.tracking.client import connect
+
+    path = tmp_path_factory.mktemp("store") / "mlflow.db"
+    connect(f"sqlite:///{path}")
+    return path
+
+
+@pytest.fixture
+def blank_store(pristine_store, tmp_path):
+    """Copying a store is quick, and creating one takes seconds."""
+    shutil.copy(pristine_store, tmp_path)

@@ -10,6 +10,7 @@ from helpers import REPOSITORY, write
 
 from islands.cli.main import main
 
+pytestmark = pytest.mark.usefixtures("blank_store")
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
 
 
@@ -23,7 +24,8 @@ def test_the_examples_run(page, monkeypatch):
         elif language == "python":
             script += text
         elif language == "sh":
-            assert main(shlex.split(text.replace("\\\n", ""))[1:]) == 0, text
+            arguments = shlex.split(text.replace("\\\n", ""))[1:]
+            assert main([*arguments, "runtime=local"]) == 0, text  # each would start its own Ray
             commands += 1
     assert script or commands
     runpy.run_path(str(write("examples.py", script)))

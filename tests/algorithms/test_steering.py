@@ -8,6 +8,7 @@ import islands
 from islands.archipelago.archipelago import Archipelago
 from islands.storage import frames
 
+pytestmark = pytest.mark.usefixtures("blank_store")
 HOPELESS = {"mutation.rate": 0.5, "mutation.radius": 14}
 
 

@@ -7,6 +7,7 @@ from helpers import QUICK, cli_json, mlflow_client, model_of, quick, refusal, wr
 
 import islands
 
+pytestmark = pytest.mark.usefixtures("blank_store")
 LINE = [(-10, 10)]
 
 

@@ -12,6 +12,7 @@ from helpers import QUICK, Started, cli_json, wait_for, write
 
 import islands
 
+pytestmark = pytest.mark.usefixtures("blank_store")
 SQUARE = [(-1, 1)] * 2
 UNTRACKED = {"tracking": "none"}
 TREACHEROUS = """
@@ -51,13 +52,16 @@ def test_each_kind_of_failure_costs_one_evaluation_and_leaves_no_process(capfd):
 def test_a_cheap_objective_that_starts_to_crash_later_costs_only_those_evaluations():
     def late(crash):
         def objective(x):
-            return crash() if 1e-27 < x @ x < 1.1e-27 else float(x @ x)
+            return crash() if x @ x == fatal else float(x @ x)
 
         return objective
 
-    options = {"space": [(-1, 1)] * 5, "evaluations": 40_000}
-    crashed = islands.minimize(late(os.abort), config=UNTRACKED, **options)
-    raised = islands.minimize(late(lambda: 1 / 0), config=QUICK, **options)
+    def search(objective, config):
+        config = config | {"algorithm": "de"}
+        return islands.minimize(objective, [(-1, 1)] * 5, evaluations=40_000, config=config)
+
+    fatal = search(lambda x: x @ x, QUICK).best_value
+    crashed, raised = search(late(os.abort), UNTRACKED), search(late(lambda: 1 / 0), QUICK)
     assert crashed.failures_by_kind["crash"] == raised.failures > 0
     assert crashed.history.equals(raised.history)
 

@@ -28,6 +28,7 @@ from islands.problems.trees import TABLE
 from islands.storage.folder import Folder
 from islands.tracking.server import free_port
 
+pytestmark = pytest.mark.usefixtures("blank_store")
 LOCAL = {"runtime": "local"}
 LONG = {"problem": "rastrigin", "stop.generations": 12_000, "migration.lag": 1}
 ENDLESS = ["run", "problem=rastrigin", "stop.generations=1e9", "checkpoint.every=0.1"]
@@ -105,6 +106,7 @@ def test_a_lost_actor_is_replaced_and_ctrl_c_saves_and_leaves_nothing():
     assert [run.info.status for run in runs] == ["KILLED"] * 5
 
 
+@pytest.mark.slow
 def test_a_fault_that_repeats_ends_the_run_with_its_cause():
     code = """
 import os, sys

@@ -8,6 +8,7 @@ from helpers import QUICK, children_of, cli_json, mlflow_client, quick, refusal,
 import islands
 from islands.config.catalogue import Catalogue
 
+pytestmark = pytest.mark.usefixtures("blank_store")
 LOCAL = ["runtime=local", "tracking=none"]
 
 

@@ -11,6 +11,7 @@ import islands
 from islands.core.streams import spawn
 from islands.problems.figures.biomorphs import Genes, figure_of
 
+pytestmark = pytest.mark.usefixtures("blank_store")
 matplotlib.use("agg")
 
 

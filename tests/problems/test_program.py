@@ -7,6 +7,7 @@ from helpers import QUICK, Started, wait_for, write
 
 import islands
 
+pytestmark = pytest.mark.usefixtures("blank_store")
 X = {"x": [0, 1]}
 
 

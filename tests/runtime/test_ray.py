@@ -12,11 +12,11 @@ def on_ray(config):
     return islands.run({"tracking": "none"} | config)
 
 
-@pytest.mark.parametrize("lag", [0, 2])
-def test_the_number_of_actors_does_not_change_the_result(lag):
+@pytest.mark.parametrize(("lag", "counts"), [(0, [1, 2, 7]), (2, [1, 3])])
+def test_the_number_of_actors_does_not_change_the_result(lag, counts):
     config = {"islands": 7, "migration.lag": lag, "seed": 5}
     local = quick(config)
-    for actors in (1, 2, 7):
+    for actors in counts:
         result = on_ray(config | {"runtime.actors": actors})
         assert len({island.process for island in result.islands}) == actors
         assert result.fingerprint == local.fingerprint

@@ -70,6 +70,7 @@ def test_load_list_and_show_in_a_folder_with_an_awkward_name(capfd, tmp_path, mo
     assert "holds no run" in refusal(capfd, "show", "' OR 1=1")
 
 
+@pytest.mark.slow
 def test_commands_that_start_together_in_an_empty_folder_all_succeed(capfd):
     line = [*COMMAND, "run", "runtime=local", "problem=sphere", "stop.generations=5", "--json"]
     commands = [subprocess.Popen(line, stdout=subprocess.PIPE) for _ in range(3)]
@@ -77,6 +78,7 @@ def test_commands_that_start_together_in_an_empty_folder_all_succeed(capfd):
     assert {row["id"] for row in cli_json(capfd, "list")} == ids and len(ids) == 3
 
 
+@pytest.mark.slow
 def test_a_server_by_uri_and_no_secret_is_stored_or_printed(tmp_path, capfd, monkeypatch):
     port = free_port(0)
     uri = f"http://someone:hunter2@127.0.0.1:{port}"
