@@ -15,7 +15,7 @@ ui: $(VENV)/.islands
 	$(BIN)/islands ui $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

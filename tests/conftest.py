@@ -19,6 +19,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The longest files go first. The contract also compiles the kernels for the others."""
+    items.sort(key=lambda item: item.path.stem not in ("test_contract", "test_cluster", "test_ray"))
+
+
 @pytest.fixture(autouse=True)
 def empty_working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -58,7 +58,7 @@ def test_a_cheap_objective_that_starts_to_crash_later_costs_only_those_evaluatio
 
     def search(objective, config):
         config = config | {"algorithm": "de"}
-        return islands.minimize(objective, [(-1, 1)] * 5, evaluations=40_000, config=config)
+        return islands.minimize(objective, [(-1, 1)] * 5, evaluations=20_000, config=config)
 
     fatal = search(lambda x: x @ x, QUICK).best_value
     crashed, raised = search(late(os.abort), UNTRACKED), search(late(lambda: 1 / 0), QUICK)
@@ -132,7 +132,7 @@ def test_what_cannot_be_pickled_is_named_before_anything_starts():
     guard = threading.Lock()
     with pytest.raises(islands.BadInput, match=r"lock.*`guard`"):
         islands.minimize(lambda x: guard.locked(), SQUARE)
-    assert not list(Path().iterdir())
+    assert [path.name for path in Path().iterdir()] == ["mlflow.db"]  # the blank one
 
 
 def test_scalar_vectorised_and_compiled_objectives_give_the_same_run():

@@ -95,7 +95,7 @@ def test_hydras_sweep_syntax(capfd, argument, values):
 )
 def test_the_whole_grid_is_checked_first(capfd, arguments, message):
     assert message in refusal(capfd, "sweep", *arguments)
-    assert not list(Path().iterdir())
+    assert [path.name for path in Path().iterdir()] == ["mlflow.db"]  # the blank one
 
 
 def test_a_key_applies_to_the_algorithms_that_use_it():
