@@ -29,7 +29,7 @@ def loss(x):
     return helper.distance(x, float(Path("data/centre.txt").read_text()))
 """
 PROBLEM = ["problem=function", "problem.target=sim.py:loss", "problem.files=[data]"]
-PROBLEM += ["problem.space=[[-1,1],[-1,1]]", "islands=2"]
+PROBLEM += ["problem.space=[[-1,1],[-1,1]]", "islands=2", "algorithm=de"]
 
 
 def test_a_short_fault_campaign():
@@ -135,7 +135,12 @@ def test_a_users_module_and_a_sweep_survive_the_loss_of_a_worker(tmp_path, monke
         assert answer(start("run", *program, joined))["best_value"] == 0.25
 
     monkeypatch.chdir(folder)
-    config = {"problem": "function", "problem.target": "sim.py:loss", "islands": 2}
+    config = {
+        "problem": "function",
+        "problem.target": "sim.py:loss",
+        "islands": 2,
+        "algorithm": "de",
+    }
     config |= {"problem.space": [[-1, 1]] * 2, "runtime": "local", "tracking": "none"}
     assert islands.run(config | {"stop.evaluations": 3000}).fingerprint == run["fingerprint"]
     alone = islands.sweep(config | {"stop.evaluations": 400}, {"algorithm.F": [0.5, 0.9]}, seeds=3)
