@@ -129,10 +129,11 @@ print("best", round(islands.minimize(objective, [(-1, 1)], config={"tracking": "
 
 
 def test_what_cannot_be_pickled_is_named_before_anything_starts():
+    Path("mlflow.db").unlink()  # the blank store would hide a new one
     guard = threading.Lock()
     with pytest.raises(islands.BadInput, match=r"lock.*`guard`"):
         islands.minimize(lambda x: guard.locked(), SQUARE)
-    assert [path.name for path in Path().iterdir()] == ["mlflow.db"]  # the blank one
+    assert not list(Path().iterdir())
 
 
 def test_scalar_vectorised_and_compiled_objectives_give_the_same_run():

@@ -94,8 +94,9 @@ def test_hydras_sweep_syntax(capfd, argument, values):
     ],
 )
 def test_the_whole_grid_is_checked_first(capfd, arguments, message):
+    Path("mlflow.db").unlink()  # the blank store would hide a new one
     assert message in refusal(capfd, "sweep", *arguments)
-    assert [path.name for path in Path().iterdir()] == ["mlflow.db"]  # the blank one
+    assert not list(Path().iterdir())
 
 
 def test_a_key_applies_to_the_algorithms_that_use_it():
