@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import textwrap
 import time
 import uuid
 from pathlib import Path
@@ -124,3 +125,25 @@ def without_network():
     if not shutil.which("unshare") or subprocess.run([*prefix, "true"]).returncode:
         pytest.skip("needs unshare, ip and user namespaces")
     return prefix
+
+
+def python(script, *arguments, prefix=(), seconds=240, env=None):
+    """What a script prints, in a new process. It must succeed, and leaves no process behind."""
+    path = write("script.py", textwrap.dedent(script))
+    with Started(path, *arguments, program=[*prefix, sys.executable], env=env) as command:
+        assert command.process.wait(seconds) == 0, command.output
+    return command.output
+
+
+def contents(folder):
+    """Every file below a folder."""
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def read_only(*folders):
+    """A command prefix under which these folders cannot be written, even by root."""
+    mounts = [
+        f"mount --bind '{own}' '{own}' && mount -o remount,ro,bind '{own}'" for own in folders
+    ]
+    script = " && ".join([*mounts, 'cd "$PWD"', 'exec "$@"'])
+    return [*without_network(), "unshare", "-m", "sh", "-c", script, "sh"]

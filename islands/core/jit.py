@@ -5,6 +5,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from islands.core.kernel_cache import keep_on_disk
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -12,19 +14,26 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
     return cast(Callable[[Function], Function], numba.njit(error_model="numpy", **options))
 
 
+def _cached(function: Function, **options: Any) -> Function:
+    compiled = _compiler(**options)(function)
+    if compiled is not function:  # NUMBA_DISABLE_JIT leaves it as it is
+        keep_on_disk(compiled)
+    return compiled
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk."""
-    return _compiler(cache=True)(function)
+    return _cached(function)
 
 
 def fused_kernel(function: Function) -> Function:
     """A kernel that may fuse a multiplication with an addition."""
-    return _compiler(cache=True, fastmath={"contract"})(function)
+    return _cached(function, fastmath={"contract"})
 
 
 def summing_kernel(function: Function) -> Function:
     """A kernel that may reorder sums to vectorise them. NaN and infinity keep their meaning."""
-    return _compiler(cache=True, fastmath={"reassoc"})(function)
+    return _cached(function, fastmath={"reassoc"})
 
 
 def fused_helper(function: Function) -> Function:

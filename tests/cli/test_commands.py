@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, REPOSITORY, Started, cli_json, wait_for
+from helpers import COMMAND, REPOSITORY, Started, cli_json, quick, wait_for
 
 import islands
 from islands.cli.main import main
@@ -78,12 +78,10 @@ print(islands.__file__, islands.run({"problem": "trees", "runtime": "local", "tr
 
 
 def test_a_default_run_loads_none_of_the_other_families():
-    # It stops before the first kernel, whose cache names the types of all earlier runs.
-    script = (
-        "import sys, islands.api.runs, islands.runtime.local, islands.config.run_config as config\n"
-        "config.Composer().compose({})\n"
-        "print(*sys.modules)"
-    )
+    # The cache then holds code for other families' types, which a default run must not read.
+    quick({"problem": "ant", "stop.generations": 1})
+    run = "islands.run(dict(runtime='local', tracking='none'))"
+    script = f"import islands, sys; {run}; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, check=True, text=True
     ).stdout
