@@ -55,6 +55,7 @@ class Fit(Regression):
             f"columns: {', '.join(table.header[place] for place in places.values())}",
             f"parameters: {', '.join(parameters)}",
             rows_notice(rows, len(lines)),
+            *table.notices,
         )
 
 

@@ -1,11 +1,10 @@
-"""Finding the header and the cells in CSV, TSV and xlsx files, as people save them."""
+"""Reading the cells of CSV, TSV and xlsx files, as people save them."""
 
 import contextlib
 import csv
 import io
 import itertools
 import re
-import unicodedata
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
@@ -16,14 +15,12 @@ import pyarrow as pa
 
 from islands.core.types import Floats, Indices
 from islands.errors import BadInput, did_you_mean
+from islands.problems.tables.header import Rows, are_units, find_header, is_numeric, is_rule
 from islands.problems.tables.numerals import to_numbers
 from islands.problems.tables.text import read_text, refuse_if_large
 
-HEADER_SEARCH_ROWS, CHUNK_ROWS = 200, 65_536
-Rows = Iterator[tuple[int, list[str]]]
-"""Each row's line number and cells."""
-_NUMERAL = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
-_DIGIT_FIRST = re.compile(r"\W*\d")
+CHUNK_ROWS, MOST_UNIT_ROWS = 65_536, 4
+NUMERAL = re.compile(r"[+-]?[.,]?\d[\d.,]*(?<!,)([eE][+-]?\d+)?")
 _SUMMARY = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|summe|mean|average)\s*:?\s*")
 
 
@@ -31,29 +28,31 @@ class Table:
     """The header is the row, under any separator or on any sheet, that holds most of `names`."""
 
     def __init__(self, path: Path, names: Sequence[str], sheet: str | None = None) -> None:
-        self._path = path
+        self._path, self._is_workbook = path, _is_workbook(path, sheet)
+        self.notices: list[str] = []
+        """What was assumed and what was skipped, once the rows have been read."""
+        self._guesses: list[str] = []
         wanted = {name.casefold() for name in names}
         with self._reading():
-            readings = _sheets(path, sheet) if _is_workbook(path, sheet) else _separations(path)
-            headers = {name: _header(rows(), wanted) for name, rows in readings.items()}
+            readings = _sheets(path, sheet) if self._is_workbook else _separations(path)
+            headers = {name: find_header(rows(), wanted) for name, rows in readings.items()}
         self._reading_name = max(headers, key=lambda name: headers[name][0])
         merit, self._header_line, self.header = headers[self._reading_name]
         self._readings, self._rows = readings, readings[self._reading_name]
         if not self.header:
             raise BadInput(f"{path} is empty.")
-        rivals = [name for name in headers if headers[name][0][0] == merit[0] > 0]
-        if len(rivals) > 1 and _is_workbook(path, sheet):
+        rivals = [name for name in headers if headers[name][0].matches == merit.matches > 0]
+        if len(rivals) > 1 and self._is_workbook:
             raise BadInput(f"The sheets {', '.join(rivals)} all fit. Name one in problem.sheet.")
 
     def supply_header(self, titles_by_width: dict[int, list[str]]) -> None:
         """If the file has rows of numbers and no header, name its columns by their count."""
-        for name in sorted(self._readings, key=lambda name: name == ","):  # it may be decimal
-            with self._reading():
-                rows = (cells for _, cells in self._readings[name]() if "".join(cells).strip())
-                cells = [cell.strip() for cell in next(rows, [])]
-            if len(cells) in titles_by_width and all(map(_NUMERAL.fullmatch, cells[-2:])):
+        for name, rows in self.readings():
+            _, cells = next((row for row in rows if not row[1][0].startswith("#")), (0, []))
+            if len(cells) in titles_by_width and all(map(NUMERAL.fullmatch, cells[-2:])):
                 self._reading_name, self._rows = name, self._readings[name]
                 self._header_line, self.header = 0, titles_by_width[len(cells)]
+                self._guesses = [f"there is no header, so the columns are {', '.join(self.header)}"]
                 return
 
     def places_of(self, names: Sequence[str]) -> dict[str, int]:
@@ -78,7 +77,7 @@ class Table:
         wordy = set(range(len(places)))
         with self._reading():
             for _, cells in self._data_rows(places):
-                wordy -= {column for column in wordy if _DIGIT_FIRST.match(cells[column])}
+                wordy -= {column for column in wordy if is_numeric(cells[column])}
                 if not wordy:
                     break
         return [self.header[place] for column, place in enumerate(places) if column not in wordy]
@@ -105,23 +104,60 @@ class Table:
         values = to_numbers(cells, self._reading_name, decimal, where)
         return all_lines, values.reshape(-1, len(places)).T
 
+    def readings(self) -> Iterator[tuple[str, Rows]]:
+        """The rows that are not empty, under each separator or on each sheet."""
+        for name in sorted(self._readings, key=lambda name: name == ","):  # it may be decimal
+            yield name, self._filled_rows(name)
+
+    def _filled_rows(self, reading: str) -> Rows:
+        with self._reading(), contextlib.suppress(csv.Error):  # quotes may never close
+            for line, cells in self._readings[reading]():
+                if "".join(cells).strip():
+                    yield line, [cell.strip() for cell in cells]
+
     def _data_rows(self, places: Sequence[int]) -> Rows:
         width = max(place for place, title in enumerate(self.header) if title) + 1
+        # Without a separator for each cell, nothing shows which cell a short row lacks.
+        is_spaced, lines_up = self._reading_name == " ", self._is_workbook
+        first_short, skipped, has_begun = None, [], False
         for line, cells in self._rows():
             text = "".join(cells).strip()
             if line <= self._header_line or not text:
                 continue
-            if text[0] == "#" and not any(cell.strip() for cell in cells[1:]):
+            if text[0] == "#" and (is_spaced or not any(cell.strip() for cell in cells[1:])):
                 continue
+            if is_rule(text):
+                skipped.append(f"line {line} is skipped: it is a rule")
+                continue
+            if not has_begun and len(skipped) < MOST_UNIT_ROWS and are_units(cells):
+                skipped.append(f"line {line} is skipped: it has no numbers ({' '.join(cells):.60})")
+                continue
+            has_begun = True
             if len(cells) > len(self.header) and "".join(cells[width:]).strip():
                 raise BadInput(
-                    f"{self._path}, line {line} has more cells than the header. A decimal comma "
-                    "needs quotes, or another separator."
+                    f"{self._path}, line {line} has more cells than the header. Every column needs "
+                    "a title, and a decimal comma needs quotes or another separator."
                 )
             if text[0].isalpha() and _SUMMARY.fullmatch(next(filter(str.strip, cells))):
                 raise BadInput(f"{self._path}, line {line} is a summary and not data. Remove it.")
-            cells += [""] * (width - len(cells))
+            if len(cells) >= width:
+                lines_up = True
+            elif is_spaced:
+                raise self._misaligned(line, len(cells), width)
+            else:
+                first_short = first_short or (line, len(cells))
+                cells += [""] * (width - len(cells))
             yield line, [cells[place] for place in places]
+        if first_short and not lines_up:
+            raise self._misaligned(*first_short, width)
+        self.notices = self._guesses + skipped[:MOST_UNIT_ROWS]
+
+    def _misaligned(self, line: int, cells: int, titles: int) -> BadInput:
+        return BadInput(
+            f"{self._path}, line {line} has {cells} cells, but the header in line "
+            f"{self._header_line} has {titles}: {' | '.join(self.header):.200}. Give each column "
+            "one title, with the same separator, and write NA for a missing value."
+        )
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[None]:
@@ -154,7 +190,9 @@ def _separations(path: Path) -> dict[str, Callable[[], Rows]]:
     def split_by(separator: str) -> Callable[[], Rows]:
         def rows() -> Rows:
             lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
-            lines = map(str.strip, lines) if separator == " " else lines
+            lines = (
+                (line.replace("\t", " ").strip() for line in lines) if separator == " " else lines
+            )
             reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
             return ((reader.line_num, cells) for cells in reader)
 
@@ -182,21 +220,3 @@ def _sheets(path: Path, wanted: str | None) -> dict[str, Callable[[], Rows]]:
         return rows
 
     return {name: cells_of(name) for name in ([wanted] if wanted else names)}
-
-
-def _header(rows: Rows, wanted: set[str]) -> tuple[tuple[int, bool, int], int, list[str]]:
-    """The likeliest header row's merit, line and titles."""
-    top = []
-    with contextlib.suppress(csv.Error):  # under a wrong separator, quotes may never close
-        for line, cells in itertools.islice(rows, HEADER_SEARCH_ROWS):
-            titles = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in cells]
-            top += [(line, titles)] * any(titles)
-    best: tuple[tuple[int, bool, int], int, list[str]] = (0, False, 0), 0, []
-    for (line, titles), (_, below) in itertools.pairwise([*top, (0, [])]):
-        matches = len(wanted & {title.casefold() for title in titles})
-        # A title may mention the columns too, but it is not on top of a row of its own width.
-        heads_numbers = len(below) == len(titles) and any(cell[-1:].isdigit() for cell in below)
-        merit = matches, heads_numbers, sum(map(bool, titles))
-        if merit > best[0]:
-            best = merit, line, titles
-    return best

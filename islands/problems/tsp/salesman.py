@@ -29,12 +29,13 @@ class Salesman(KernelProblem):
 
         text = "" if data.suffix.lower().startswith(".xls") else read_text(data)
         if not (is_tsplib(text) or data.suffix.lower() == ".tsp"):
-            metric, labels, self._places = read_coordinates(data, decimal, sheet)
+            cities = read_coordinates(data, decimal, sheet)
         elif decimal or sheet:
             raise BadInput("problem.decimal and problem.sheet are not used with a TSPLIB file.")
         else:
-            metric, labels, self._places = read_tsplib(data, text)
-        self.space, self.files = Tours(metric, labels), (data,)
+            cities = read_tsplib(data, text)
+        self.space, self.files = Tours(cities.metric, cities.labels), (data,)
+        self._places, self.notices = cities.places, cities.notices
 
     @property
     def call(self) -> Call:
