@@ -1,6 +1,9 @@
 """The pictures of a verdict."""
 
+import functools
 import math
+import re
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,21 +18,31 @@ from islands.analysis.verdict import Ranking, Rules, Setting
 from islands.core.types import Indices
 from islands.problems.problem import NewFigure
 
-MOST_PROBLEMS, MOST_CURVES, MOST_LABELLED_CELLS = 8, 7, 150
+MOST_CURVES, MOST_LABELLED_CELLS = 7, 150
+TITLE_WIDTH, LONGEST_NAME = 64, 120
 
 
 def sweep_pictures(rankings: Sequence[Ranking]) -> dict[str, bytes]:
-    problems = [(r, r.rules) for r in rankings if r.rules is not None][:MOST_PROBLEMS]
+    """Those of each problem. Where there are several, the files are named after them."""
+    problems = [(ranking, ranking.rules) for ranking in rankings if ranking.rules is not None]
+    files: dict[str, bytes] = {}
+    for number, (ranking, rules) in enumerate(problems, 1):
+        words = re.findall(r"[A-Za-z0-9_.-]+", re.sub(r"\bproblem[.=]", "", ranking.problem))
+        suffix = f"_{'_'.join(words)[-LONGEST_NAME:]}" if len(problems) > 1 else ""
+        suffix += f"_{number}" * (f"heat_map{suffix}.png" in files)
+        files |= render(functools.partial(_draw, ranking, rules, suffix))
+    return files
 
-    def draw(new_figure: NewFigure) -> None:
-        for number, (ranking, rules) in enumerate(problems, 1):
-            suffix = f"_{number}" if len(problems) > 1 else ""
-            _heat_map(new_figure(f"heat_map{suffix}").subplots(), ranking)
-            _convergence(new_figure(f"convergence{suffix}").subplots(), ranking, rules)
-            if rules.target is not None:
-                _solved(new_figure(f"solved{suffix}").subplots(), ranking, rules, rules.target)
 
-    return render(draw)
+def _draw(ranking: Ranking, rules: Rules, suffix: str, new_figure: NewFigure) -> None:
+    _heat_map(new_figure(f"heat_map{suffix}").subplots(), ranking)
+    _convergence(new_figure(f"convergence{suffix}").subplots(), ranking, rules)
+    if rules.target is not None:
+        _solved(new_figure(f"solved{suffix}").subplots(), ranking, rules, rules.target)
+
+
+def _set_title(axes: Axes, *lines: str) -> None:
+    axes.set_title("\n".join(textwrap.fill(line, TITLE_WIDTH) for line in lines), size=10)
 
 
 def _heat_map(axes: Axes, ranking: Ranking) -> None:
@@ -52,8 +65,8 @@ def _heat_map(axes: Axes, ranking: Ranking) -> None:
         axis.set_ticks(range(0, len(names), step), names[::step])
     keys = varied_keys(ranking)
     axes.set(xlabel="".join(keys[-1:]), ylabel=", ".join(keys[:-1]))
-    title = f"{ranking.problem}: median {measure_name(ranking)}"
-    axes.set_title(f"{title}\nsolid: the leader; dotted: cannot be told from it", size=10)
+    key = "solid: the leader; dotted: cannot be told from it"
+    _set_title(axes, ranking.problem, f"median {measure_name(ranking)}", key)
 
 
 def _drawn(ranking: Ranking) -> list[tuple[str, Setting]]:
@@ -78,7 +91,7 @@ def _finish(axes: Axes, ranking: Ranking, title: str) -> None:
     some = len(ranking.settings) > MOST_CURVES
     heading = f"{MOST_CURVES} of {len(ranking.settings)} settings, best first" if some else None
     axes.legend(title=heading, fontsize=8, title_fontsize=8)
-    axes.set_title(f"{ranking.problem}: {title}", size=10)
+    _set_title(axes, ranking.problem, title)
 
 
 def _convergence(axes: Axes, ranking: Ranking, rules: Rules) -> None:

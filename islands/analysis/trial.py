@@ -1,7 +1,8 @@
 """A finished or failed run, reduced to what a comparison needs."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,6 +26,12 @@ class Trial:
     """With several objectives: the `reference` point, and which are `maximized`."""
     changes: bool = False
     """Whether the problem's values change. Then the curve is the best of each generation."""
+    inputs: dict[str, str] = field(default_factory=dict)
+    """Hashes of the problem's files, code and data."""
+    search_inputs: dict[str, str] = field(default_factory=dict)
+    """Hashes of the user's own algorithms and operators."""
+    uncounted: Sequence[str] = ()
+    """The work that its searches do on the problem outside their evaluations."""
 
     @property
     def sign(self) -> float:
@@ -79,4 +86,4 @@ def label(point: Plain, *, short: bool = False) -> str:
 def shown(value: object) -> str:
     text = "-" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
     text = text if text.isprintable() else ascii(text)[1:-1]
-    return text if len(text) <= 60 else text[:57] + "..."
+    return text if len(text) <= 60 else f"{text[:28]}...{text[-29:]}"  # paths differ at the end

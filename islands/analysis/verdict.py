@@ -53,7 +53,8 @@ class Rules(NamedTuple):
 class Setting:
     point: Plain
     trials: list[Trial]
-    ranks: Floats
+    ranks: list[Floats]
+    """Its runs' percentiles, on each problem."""
     against: Against = field(init=False)
     figures: Plain = field(default_factory=dict)
     """On one problem: the median, its interval and the count of runs solved."""
@@ -131,7 +132,7 @@ def _on_one_problem(trials: list[Trial], by: str | None, budget: int | None) -> 
     place_of = dict(zip(map(id, trials), places, strict=True))
     settings = []
     for group in grouped(trials, lambda trial: trial.point):
-        setting = Setting(group[0].point, group, np.array([place_of[id(t)] for t in group]))
+        setting = Setting(group[0].point, group, [np.array([place_of[id(t)] for t in group])])
         setting.figures = _figures(group, rules)
         settings.append(setting)
     if failed := sum(trial.row["status"] == "failed" for trial in trials):
@@ -154,7 +155,7 @@ def _figures(trials: list[Trial], rules: Rules) -> Plain:
 
 
 def _across(rankings: list[Ranking]) -> list[Ranking]:
-    """Each run keeps its rank within its problem, and those ranks are compared."""
+    """Settings are compared within each problem, and the evidence is added up."""
 
     def applying(point: Plain) -> frozenset[tuple[str, str]]:
         pairs = ((key, json.dumps(v)) for key, v in point.items() if v is not None)
@@ -174,7 +175,7 @@ def _across(rankings: list[Ranking]) -> list[Ranking]:
         parts = [matches[0] for matches in found]
         point = {name: value for name, value in point.items() if not is_problem_key(name)}
         trials = [trial for part in parts for trial in part.trials]
-        settings.append(Setting(point, trials, np.concatenate([part.ranks for part in parts])))
+        settings.append(Setting(point, trials, [part.ranks[0] for part in parts]))
     notes = [f"{left_out} settings that did not run on every problem are left out."]
     name = f"all {len(rankings)} problems"
     return [_ranked(name, None, settings, notes if left_out else [])] if settings else []
@@ -191,9 +192,27 @@ def _ranked(
         which = "any setting" if undecidable == len(settings) - 1 else f"{undecidable} of them"
         notes.append(
             f"Too few seeds to call {which} worse: {len(settings)} settings need at least "
-            f"{statistics.seeds_needed(len(settings))} each."
+            f"{statistics.seeds_needed(len(settings), len(settings[0].ranks))} each."
         )
+    is_by_time = rules is not None and rules.by == "seconds_evolving"
+    notes += [] if is_by_time else _uncounted_work(in_order)
     return Ranking(problem, rules, in_order, notes + _edges(in_order))
+
+
+def _uncounted_work(settings: list[Setting]) -> list[str]:
+    """Equal evaluations are equal effort only between searches that do the same besides."""
+    works = [sorted({work for t in own.trials for work in t.uncounted}) for own in settings]
+    if all(own == works[0] for own in works):
+        return []
+    doers: dict[str, str] = {}
+    for setting, own in zip(settings, works, strict=True):
+        for work in own:
+            doers.setdefault(work, label(setting.point, short=True))
+    listed = "; ".join(f"{work}, in {name}" for work, name in doers.items())
+    return [
+        f"Some work is not counted as evaluations ({listed}), so this is not a comparison at equal "
+        "effort. To compare by time, give a stop.target and use `compare --by seconds_evolving`."
+    ]
 
 
 def _edges(settings: list[Setting]) -> list[str]:
