@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from islands.api.optimise import minimize as minimize
     from islands.api.result import Result as Result
     from islands.api.resuming import resume as resume
-    from islands.api.resuming import sync as sync
     from islands.api.runs import load as load
     from islands.api.runs import run as run
     from islands.api.runs import shutdown as shutdown
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from islands.api.sweeps import baseline as baseline
     from islands.api.sweeps import compare as compare
     from islands.api.sweeps import sweep as sweep
+    from islands.api.syncing import sync as sync
     from islands.api.tuning import tune as tune
     from islands.config.grid import Interval as Interval
     from islands.spaces.chromosomes import Chromosomes as Chromosomes
@@ -37,7 +37,8 @@ _EXPORTS = {
     "spaces.expressions.formulas": ["Formulas"],
     "spaces.permutations": ["Permutation"],
     "api.result": ["Result"],
-    "api.resuming": ["resume", "sync"],
+    "api.resuming": ["resume"],
+    "api.syncing": ["sync"],
     "api.runs": ["load", "run", "shutdown"],
     "api.sweep_result": ["Sweep"],
     "api.sweeps": ["baseline", "compare", "sweep"],

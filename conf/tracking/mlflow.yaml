@@ -1,3 +1,3 @@
 _target_: islands.tracking.settings.Tracked
 uri: null
-experiment: islands
+experiment: null

@@ -73,6 +73,10 @@ class Algorithm(Method, ABC):
         """
         return None
 
+    def uncounted_work(self, space: Any) -> str | None:
+        """What it learns about the problem outside its evaluations. A verdict mentions it."""
+        return None
+
     def gauges(self, population: Population) -> dict[str, float]:
         """The settings that adapt, as they are now. They are recorded after every epoch."""
         return {}

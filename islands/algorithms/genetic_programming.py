@@ -81,6 +81,9 @@ class GeneticProgramming(Algorithm):
                 self._reweigh(population, scores)
         replace_all_but_elite(population.genomes, population.scores, genomes, scores, 1)
 
+    def uncounted_work(self, space: Trees) -> str | None:
+        return space.uncounted_refining
+
     def gauges(self, population: Population) -> dict[str, float]:
         weights = zip(MOVES, population.memory["weights"].tolist(), strict=True)
         size = float(sizes(population.genomes).mean())

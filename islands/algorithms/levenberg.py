@@ -23,6 +23,9 @@ class Levenberg(Algorithm):
     spaces = (Parameters,)
     patience: Count
 
+    def uncounted_work(self, space: Parameters) -> str:
+        return "exact slopes"
+
     def ask(self, population: Population, space: Parameters, stream: Stream) -> Floats:
         genomes, memory, count = population.genomes, population.memory, len(population.genomes)
         damping = memory.setdefault("damping", np.full(count, FIRST_DAMPING))

@@ -1,8 +1,6 @@
 """Many runs under one MLflow run, side by side on one runtime."""
 
 import contextlib
-import hashlib
-import json
 import queue
 import threading
 import time
@@ -17,23 +15,21 @@ from islands.api.execution import (
     courier_for,
     delivering,
     perform,
-    read_table,
     recording_faults,
     result_if_complete,
 )
-from islands.api.fronts import on_one_reference, yardstick_of
-from islands.api.result import SCALARS
-from islands.api.trials import curve_of
-from islands.config.grid import Entry
+from islands.api.fronts import on_one_reference
+from islands.api.trials import trial_in
+from islands.config.plan import Entry
 from islands.config.request import Request
 from islands.config.run_config import Composer, RunConfig
 from islands.core.types import Plain
 from islands.runtime.faults import interruptions
 from islands.runtime.runtimes import Runtime, check_runnable, open_runtime
 from islands.runtime.stage import Surroundings, Watcher
-from islands.storage.folder import FAILED, FINISHED, KILLED, RUNNING, Folder
+from islands.storage.folder import FAILED, KILLED, RUNNING, Folder
 from islands.storage.recorder import Recorder
-from islands.storage.tables import read_chunks
+from islands.storage.tables import read_table
 from islands.tracking import layout
 
 if TYPE_CHECKING:
@@ -52,11 +48,6 @@ def jobs_of(composer: Composer, entries: Sequence[Entry], seeds: Sequence[int]) 
     return [Job(e.point, composer.reseed(e.config, seed)) for seed in seeds for e in entries]
 
 
-def run_folder(sweep: Folder, point: Plain, seed: int) -> Folder:
-    identity = json.dumps([sweep.key, point, seed])
-    return sweep.sibling(hashlib.sha256(identity.encode()).hexdigest()[:32])
-
-
 class _Quiet(Watcher):
     """A single run's progress is not shown, but its notices are."""
 
@@ -66,7 +57,12 @@ class _Quiet(Watcher):
 
 class Campaign:
     def __init__(
-        self, request: Request, entries: Sequence[Entry], watcher: Watcher, folder: Folder | None
+        self,
+        request: Request,
+        entries: Sequence[Entry],
+        watcher: Watcher,
+        folder: Folder | None,
+        further: Sequence[Entry] = (),
     ) -> None:
         """`folder` is that of an earlier attempt. The runs that it finished are not done again."""
         self.watcher, self._works = watcher, [entry.config.work for entry in entries]
@@ -77,7 +73,7 @@ class Campaign:
         self._courier = courier_for(config)
         self._announce = self._courier.post if self._courier else None
         self.folder = folder or Folder.new()
-        self.folder.open(describe_sweep(request, [entry.config for entry in entries]))
+        self.folder.open(describe_sweep(request, entries, further))
         self.is_tracked = self._courier is not None
         self._undelivered: deque[Folder] = deque()
         self._folders: list[Folder] = []
@@ -90,7 +86,7 @@ class Campaign:
         with delivering(self.folder, self._courier, self.watcher):
             try:
                 yield
-            except KeyboardInterrupt:
+            except (KeyboardInterrupt, SystemExit):
                 self.report(KILLED)
                 raise
             except Exception as error:
@@ -123,7 +119,7 @@ class Campaign:
     def comparable(self, trials: Sequence[Trial]) -> list[Trial]:
         def fronts_of(trial: Trial) -> "pd.DataFrame":
             folder = self.folder.sibling(trial.row["id"])
-            return read_table(folder, folder.read("status"), "fronts")
+            return read_table(folder.records, folder.read("status"), "fronts")
 
         return on_one_reference(trials, fronts_of)
 
@@ -199,28 +195,19 @@ class Campaign:
 
     def _run(self, job: Job, runtime: Runtime, surroundings: Surroundings, share: int) -> Trial:
         config, seed = job.config, job.config.model.seed
-        folder = run_folder(self.folder, job.point, seed)
+        folder = self.folder.run_at(job.point, seed)
         self._folders.append(folder)
         description = describe(config, f"{label(job.point, short=True)} seed={seed}")
         description |= {"sweep": self.folder.key, "tags": {layout.SETTING: label(job.point)}}
-        row: Plain = {"id": folder.key, "status": FINISHED, "error": None}
-        if not (summary := result_if_complete(folder, config, self._announce)):
+        if not result_if_complete(folder, config, self._announce):
             recorder = Recorder(folder, description, self._announce, keep=True)
             try:
                 with recording_faults(recorder):
-                    started = time.monotonic()
-                    summary = perform(config, runtime, recorder, surroundings, started, share)
-            except OSError:
-                raise  # a full disk would fail every run
+                    perform(config, runtime, recorder, surroundings, time.monotonic(), share)
             except Exception as error:
-                summary = dict.fromkeys(SCALARS)
-                row |= {"status": FAILED, "error": cause_of(error)}
+                # A full disk would fail every run. Any other fault is in the run's status.
+                if isinstance(error, OSError) or folder.read("status")["state"] != FAILED:
+                    raise
         if self.is_tracked:
             self._undelivered.append(folder)
-        end = folder.read("status")["offset"] if row["status"] == FINISHED else 0
-        row |= {name: summary[name] for name in SCALARS}
-        curve = curve_of(read_chunks(folder.records, 0, end))
-        problem, yardstick = config.model.problem, yardstick_of(summary)
-        return Trial(
-            job.point, config.settings, problem.maximize, row, curve, yardstick, problem.changes
-        )
+        return trial_in(folder, description["recipe"], job.point)

@@ -1,30 +1,20 @@
 """What a run's folder says of it: enough to deliver it to MLflow, and to resume it."""
 
 import functools
-import hashlib
 import importlib.metadata
 import json
 import platform
 from collections.abc import Sequence
 from pathlib import Path
 
+from islands.config.inputs import Inputs, is_file
+from islands.config.plan import Entry, StoredSettings, shared_settings
 from islands.config.request import Request
 from islands.config.run_config import RunConfig
-from islands.core.own_code import digest
-from islands.core.secrets import without_credentials
 from islands.core.types import Plain
-from islands.runtime.shipping import files_under, own_classes
+from islands.secrets import without_credentials
 from islands.tracking.settings import Tracked, sqlite_path, sqlite_uri, store_uri
 
-ADJUSTABLE = (
-    "stop.",
-    "runtime",
-    "checkpoint.",
-    "tracking.uri",
-    "evaluation.cpus",
-    "evaluation.gpus",
-)
-"""The starts of the keys that a resume may change."""
 _LIBRARIES = ("islands", "numpy", "numba", "llvmlite", "scipy", "ray", "mlflow", "hydra-core")
 
 
@@ -43,26 +33,15 @@ def public_uri(given: str | None) -> str:
     return without_credentials(uri)
 
 
-def inputs_of(configs: Sequence[RunConfig]) -> dict[str, str]:
-    """Hashes of all that must stay the same for a resume, each under a name for a message."""
-    problems = {id(config.model.problem): config.model.problem for config in configs}.values()
-    inputs = {}
-    for path in set(files_under(path for problem in problems for path in problem.files)):
-        with path.open("rb") as file:
-            inputs[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
-    classes = dict.fromkeys(kind for config in configs for kind in own_classes(config.model))
-    lasting = [
-        {key: v for key, v in config.settings.items() if not key.startswith(ADJUSTABLE)}
-        for config in configs
-    ]
-    for settings in lasting:  # the same function may come back under another name
-        settings.pop("problem.target", None)
-        settings.pop("problem.constraints", None)
-    return inputs | {
-        "the objective": digest(tuple(problem.identity() for problem in problems)),
-        "the code of your own classes": digest(tuple(classes)),
-        "the config": digest(json.dumps(lasting, sort_keys=True)),
-    }
+def file_inputs(configs: Sequence[RunConfig]) -> Inputs:
+    return {name: own for c in configs for name, own in c.inputs.items() if is_file(name)}
+
+
+def uncounted_work(config: RunConfig) -> list[str]:
+    model = config.model
+    kinds = {id(island): index for index, island in enumerate(model.islands)}.values()
+    works = (model.algorithm_on(index).uncounted_work(model.problem.space) for index in kinds)
+    return sorted(set(filter(None, works)))
 
 
 def destination(config: RunConfig) -> Plain:
@@ -79,7 +58,10 @@ def describe(config: RunConfig, name: str | None = None) -> Plain:
     recipe = {
         "settings": settings,
         "expressions": config.expressions,
-        "config_dir": config.config_dir and str(config.config_dir),
+        **config.origin._asdict(),
+        "inputs": config.inputs,
+        "search_inputs": config.search_inputs,
+        "uncounted": uncounted_work(config),
         "given": config.given,
         "maximize": config.model.problem.maximize,
         "changes": config.model.problem.changes,
@@ -101,18 +83,19 @@ def describe(config: RunConfig, name: str | None = None) -> Plain:
     }
 
 
-def describe_sweep(request: Request, configs: Sequence[RunConfig]) -> Plain:
-    first, stored = configs[0], request.stored()
-    shared = {
-        key: value
-        for key, value in first.settings.items()
-        if all(key in config.settings and config.settings[key] == value for config in configs)
-    }
+def describe_sweep(request: Request, entries: Sequence[Entry], further: Sequence[Entry]) -> Plain:
+    """The `further` entries may be run too, but have no part in the params."""
+    configs = [entry.config for entry in entries]
+    first, stored, shared = configs[0], request.stored(), shared_settings(configs)
     grid = {f"grid.{key}": values for key, values in stored["grid"].items()}
-    recipe = {"request": stored, "config_dir": first.config_dir and str(first.config_dir)}
+    recipe = {
+        "request": stored,
+        **first.origin._asdict(),
+        "inputs": file_inputs(configs),
+        "settings": vars(StoredSettings.of([*entries, *further])),
+    }
     return destination(first) | {
         "level": "sweep",
-        "inputs": inputs_of(configs),
         "name": " ".join([request.kind, shared.get("problem", ""), *request.grid]),
         "params": shared | grid | request.counts,
         "recipe": recipe,

@@ -5,15 +5,17 @@ import functools
 import io
 import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from typing import Any
 
-from islands.api.description import describe, inputs_of
+from islands.api.description import describe
 from islands.api.result import Result, Tables, summarise
+from islands.api.unfinished import so_far
 from islands.archipelago.archipelago import Ending
 from islands.archipelago.ledger import meets
 from islands.archipelago.model import Model
 from islands.config.run_config import RunConfig
+from islands.core.folders import can_write
 from islands.core.types import Plain
 from islands.errors import BadInput, Interrupted, RunFailed
 from islands.runtime.conductor import Conductor
@@ -22,12 +24,9 @@ from islands.runtime.runtimes import Runtime, check_runnable, open_runtime
 from islands.runtime.stage import Surroundings, Watcher
 from islands.storage.folder import FAILED, FINISHED, KILLED, Folder
 from islands.storage.recorder import Recorder
-from islands.storage.tables import chunks_in, parts_of, read_chunks, to_arrow
+from islands.storage.tables import chunks_in, parts_of, read_table, to_frame
 from islands.tracking.courier import Courier
-from islands.tracking.settings import Tracked, store_uri
-
-if TYPE_CHECKING:
-    import pandas as pd
+from islands.tracking.settings import Tracked, sqlite_path, store_uri
 
 PARTING_SECONDS = 2.0
 """How long an interrupted command waits for MLflow."""
@@ -35,8 +34,15 @@ _FOR_PICTURES = ("islands.analysis.run_plots", "matplotlib.backends.backend_agg"
 
 
 def courier_for(config: RunConfig) -> Courier | None:
-    tracking = config.tracking
-    return Courier.to(store_uri(tracking.uri)) if isinstance(tracking, Tracked) else None
+    if not isinstance(config.tracking, Tracked):
+        return None
+    uri = store_uri(config.tracking.uri)
+    if (path := sqlite_path(uri)) and not (can_write(path) and can_write(path.parent)):
+        raise BadInput(
+            f"The store {path} cannot be written. Name another in tracking.uri, or use "
+            "tracking=none."
+        )
+    return Courier.to(uri)
 
 
 def execute(config: RunConfig, watcher: Watcher, folder: Folder | None = None) -> Result:
@@ -47,12 +53,11 @@ def execute(config: RunConfig, watcher: Watcher, folder: Folder | None = None) -
         watcher.notice(notice)
     courier = courier_for(config)
     folder, announce = folder or Folder.new(), courier.post if courier else None
-    description = describe(config) | {"inputs": inputs_of([config])}
     with delivering(folder, courier, watcher):
         if summary := result_if_complete(folder, config, announce):
-            tables: Tables = functools.partial(read_table, folder, folder.read("status"))
+            tables: Tables = functools.partial(read_table, folder.records, folder.read("status"))
         else:
-            recorder = Recorder(folder, description, announce, keep=courier is not None)
+            recorder = Recorder(folder, describe(config), announce, keep=courier is not None)
             with recording_faults(recorder), interruptions() as interrupted:
                 surroundings = Surroundings(watcher, interrupted)
                 imports = _FOR_PICTURES if courier else ()
@@ -89,10 +94,17 @@ def perform(
     model = config.model
     earlier_seconds = recorder.saved["seconds"]
     placement = runtime.place(config.work, surroundings, share)
-    outcome = Conductor(model, placement, recorder, config.checkpoint, surroundings).conduct()
+
+    def note_so_far() -> None:
+        with contextlib.suppress(Exception):  # a user's class must not cost the run here
+            if found := so_far(model, recorder.saved):
+                recorder.note_so_far(found)
+
+    conductor = Conductor(model, placement, recorder, config.checkpoint, surroundings, note_so_far)
+    outcome = conductor.conduct()
     ending = outcome.ending
     if not ending.milestones:
-        raise RunFailed(_nothing_found(ending.failures))
+        raise _nothing_found(ending)
     outcome = outcome._replace(ending=ending._replace(reached=_reached(model, ending, recorder)))
     summary = summarise(model, outcome, earlier_seconds + time.monotonic() - started)
     if recorder.is_kept:
@@ -135,14 +147,16 @@ def _add_pictures(config: RunConfig, recorder: Recorder, ending: Ending, watcher
         recorder.folder.add_artifact(name, content)
 
 
-def _nothing_found(failures: list[Plain]) -> str:
-    if not failures:
-        return "The time ran out before any evaluation had finished."
-    first = failures[0]
-    return (
-        "Every evaluation of the first generation failed. The first was at "
-        f"{first['point']}:\n{first['message'].rstrip()}"
-    )
+def _nothing_found(ending: Ending) -> Exception:
+    if not ending.failures:
+        return RunFailed("The time ran out before any evaluation had finished.")
+    first = min(ending.failures, key=lambda failure: failure["kind"] == "not_finite")
+    if refusal := first["message"].partition(f"{BadInput.__module__}.{BadInput.__name__}: ")[2]:
+        return BadInput(refusal.rstrip())
+    count = sum(standing.evaluations for standing in ending.standings)
+    which = "of the first generation" if ending.stop_reason == "failed" else f"of {count:,}"
+    point, message = first["point"], first["message"].rstrip()
+    return RunFailed(f"Every evaluation {which} failed. One was at {point}:\n{message}")
 
 
 @contextlib.contextmanager
@@ -150,7 +164,7 @@ def recording_faults(recorder: Recorder) -> Iterator[None]:
     """Mark a run that ends in an exception as killed or failed."""
     try:
         yield
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemExit):
         with contextlib.suppress(OSError):
             recorder.report(KILLED)
         raise
@@ -178,6 +192,15 @@ def delivering(folder: Folder, courier: Courier | None, watcher: Watcher) -> Ite
                 f"MLflow does not hold everything yet ({error}). The records are safe in "
                 f"{folder.path.parent}; `islands sync` delivers them."
             )
+        elif courier is not None:
+            wanted = folder.read("description").get("experiment")
+            if (used := folder.read("receipt").get("experiment", wanted)) != wanted:
+                watcher.notice(f"The experiment {wanted} is deleted, so this is in {used}.")
+
+    def load() -> Any:
+        from islands.api.stored import InFolder
+
+        return InFolder(folder).load()
 
     def how_to_resume() -> str:
         return f"Continue with: islands resume {folder.public_id()[:8]}"
@@ -191,7 +214,7 @@ def delivering(folder: Folder, courier: Courier | None, watcher: Watcher) -> Ite
         flush(None)
     except KeyboardInterrupt:
         flush(PARTING_SECONDS)
-        raise Interrupted(f"Interrupted. {how_to_resume()}") from None
+        raise Interrupted(f"Interrupted. {how_to_resume()}", load) from None
     except OSError as error:
         raise RunFailed(f"{error}. What was saved is safe. {how_to_resume()}") from error
 
@@ -199,16 +222,9 @@ def delivering(folder: Folder, courier: Courier | None, watcher: Watcher) -> Ite
 def tables_of(recorder: Recorder) -> Tables:
     """A finished run's tables. An untracked run's are held in memory, and its folder goes."""
     if recorder.is_kept:
-        return functools.partial(read_table, recorder.folder, recorder.folder.read("status"))
+        return functools.partial(
+            read_table, recorder.folder.records, recorder.folder.read("status")
+        )
     content = recorder.compressed()
     recorder.folder.remove()
-    return lambda name: _frame(chunks_in(io.BytesIO(content), len(content)), name)
-
-
-def read_table(folder: Folder, status: Plain, name: str) -> "pd.DataFrame":
-    return _frame(read_chunks(folder.records, 0, status["offset"]), name)
-
-
-def _frame(chunks: Iterable[Plain], name: str) -> "pd.DataFrame":
-    frame: pd.DataFrame = to_arrow(name, parts_of(name, chunks)).to_pandas()
-    return frame
+    return lambda name: to_frame(name, chunks_in(io.BytesIO(content), len(content)))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from islands.api.fronts import describe_front
 from islands.archipelago.model import Model
 from islands.core.ordering import Failure
+from islands.core.tagging import tagged, untagged
 from islands.core.types import Plain
 from islands.runtime.conductor import Outcome
 
@@ -29,6 +30,8 @@ SCALARS = [
     "fingerprint",
 ]
 Tables = Callable[[str], "pd.DataFrame"]
+UNFINISHED = "unfinished"
+_WITH_SOLUTIONS = ("best", "front", "islands", "first_failures")
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,9 @@ class Result:
 
     @classmethod
     def from_dict(cls, content: Plain, tables: Tables) -> "Result":
+        content = dict(content)
+        content.pop("finished", None)
+        content |= untagged(content.pop("exact", {}))
         islands = [IslandResult(**island) for island in content["islands"]]
         parts: Plain = {"islands": islands, "_tables": tables, "_front": content.get("front")}
         return cls(**{name: value for name, value in content.items() if name != "front"} | parts)
@@ -84,7 +90,13 @@ class Result:
         """What `--json` prints."""
         content = {f.name: getattr(self, f.name) for f in dataclasses.fields(self)}
         del content["_tables"], content["_front"]
-        return content | {"islands": list(map(vars, self.islands)), "front": self._front}
+        islands = list(map(vars, self.islands))
+        return content | {"finished": self.finished, "islands": islands, "front": self._front}
+
+    @property
+    def finished(self) -> bool:
+        """False if the run was interrupted or is still going. Then this is its best so far."""
+        return self.stop_reason != UNFINISHED
 
     @functools.cached_property
     def front(self) -> "pd.DataFrame":
@@ -147,7 +159,7 @@ def summarise(model: Model, outcome: Outcome, seconds: float) -> Plain:
     else:
         reason = "generations" if outcome.finished else "seconds"
     counts = {kind: sum(s.failures[kind] for s in ending.standings) for kind in Failure}
-    return describe_front(problem, ending) | {
+    summary = describe_front(problem, ending) | {
         "best": problem.space.decode(ending.milestones[-1].genome),
         "best_value": ending.milestones[-1].value,
         "feasible": ending.violation == 0,
@@ -163,9 +175,13 @@ def summarise(model: Model, outcome: Outcome, seconds: float) -> Plain:
         "seconds": seconds,
         "seconds_evolving": outcome.seconds_evolving,
         "recoveries": outcome.recoveries,
-        "retries": outcome.retries,
+        "retries": sum(standing.retries for standing in ending.standings),
         "best_output": ending.best_note,
         "fingerprint": ending.fingerprint,
         "islands": [vars(island) for island in islands],
         "first_failures": sorted(ending.failures, key=lambda f: (f["evaluation"], f["island"])),
     }
+    # JSON would turn a choice that is a tuple into a list.
+    exact = {name: tagged(summary.get(name)) for name in _WITH_SOLUTIONS}
+    exact = {name: value for name, value in exact.items() if value != summary.get(name)}
+    return summary | ({"exact": exact} if exact else {})

@@ -1,35 +1,46 @@
-"""`islands.resume` and `islands.sync`: going on from what a folder holds."""
+"""`islands.resume`: going on from what a folder holds, with the settings that it stored."""
 
 import contextlib
 import dataclasses
 import math
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from islands.api.description import ADJUSTABLE, inputs_of, public_uri
+from islands.api import format_1
+from islands.api.description import file_inputs
 from islands.api.execution import execute
 from islands.api.result import Result
 from islands.api.runs import NoticesOnly
+from islands.api.syncing import store_of
+from islands.api.unchanged import Changed, require_same_hashes, require_unchanged
 from islands.archipelago.model import Model
-from islands.config.overrides import (
-    Overrides,
-    flatten,
-    name_of,
-    under,
-)
+from islands.config.grid import Grid, split_grid
+from islands.config.origin import Origin
+from islands.config.overrides import Named, Overrides, extended, flatten, name_of
+from islands.config.plan import Entry, Plan, StoredSettings
 from islands.config.request import Request, overrides_of, read_count
 from islands.config.run_config import Composer, RunConfig
 from islands.core.types import Plain
-from islands.errors import BadInput, RunFailed
+from islands.errors import BadInput
 from islands.runtime.stage import Watcher
-from islands.storage.folder import FORMAT, KILLED, RUNNING, Folder
+from islands.secrets import has_mask
+from islands.storage.folder import FORMAT, Folder
 from islands.storage.recorder import newest_sound_checkpoint
-from islands.tracking.courier import Courier
-from islands.tracking.settings import store_uri
+from islands.tracking.settings import full_uri
 
 if TYPE_CHECKING:
     from islands.api.sweep_result import Sweep
+
+ADJUSTABLE = (
+    "stop.",
+    "runtime",
+    "checkpoint.",
+    "tracking.uri",
+    "evaluation.cpus",
+    "evaluation.gpus",
+)
+"""The starts of the keys that a resume may change."""
+Checked = TypeVar("Checked")
 
 
 def resume(
@@ -37,20 +48,33 @@ def resume(
     config: Mapping[str, Any] | None = None,
     *,
     seeds: int | None = None,
-    objective: Callable[..., Any] | None = None,
+    objective: Callable[..., Any] | Sequence[Callable[..., Any]] | None = None,
     constraints: Any = None,
 ) -> "Result | Sweep":
-    """Finish a run or a sweep, or extend it with a larger `stop.*` in `config` or more `seeds`.
+    """Finish a run, a sweep or a tuning, or extend it.
 
-    Give `objective` and `constraints` again if they cannot be imported.
+    Args:
+        id: its id, the start of that, or "last".
+        config: a larger `stop.*`, another `runtime.*`, a tuning's larger `trials` or `confirm`,
+            or a key whose secret was not stored.
+        seeds: a larger number of seeds, for a sweep or a tuning.
+        objective: the function, if it cannot be imported. If it was swept, the list of them.
+        constraints: likewise.
+
+    Returns:
+        What the first call would have returned, had it been given these settings.
+
+    Raises:
+        BadInput: if another setting would change, or the objective or its data has changed.
     """
     overrides = flatten(config or {}) | ({} if seeds is None else {"seeds": seeds})
     functions = {"problem.target": objective, "problem.constraints": constraints}
     code = {key: function for key, function in functions.items() if function is not None}
+    watcher = NoticesOnly()
     with claimed(id) as folder:
         if folder.read("description")["level"] == "run":
-            return execute(resumed_config(folder, overrides, code), NoticesOnly(), folder)
-        return resume_sweep(folder, overrides, code, NoticesOnly())
+            return execute(resumed_config(folder, overrides, code, watcher), watcher, folder)
+        return resume_sweep(folder, overrides, code, watcher)
 
 
 @contextlib.contextmanager
@@ -68,106 +92,152 @@ def claimed(id: str) -> Iterator[Folder]:
         folder.release()
 
 
-def resumed_config(folder: Folder, overrides: Overrides, code: Overrides) -> RunConfig:
-    description = folder.read("description")
-    recipe = description["recipe"]
-    composer, stored = Composer(recipe["config_dir"]), overrides_of(recipe) | code
-    with _explaining_lost_code():
-        before = composer.compose(stored)
-    # A key that a later release has added takes its default.
-    known = {key: value for key, value in before.settings.items() if key in recipe["settings"]}
-    _require_same_inputs(description, [dataclasses.replace(before, settings=known)])
-    after = composer.compose(_adjusted(stored, overrides, folder, recipe["given"]))
-    _require_no_sooner(before.model, after.model, [folder])
-    given = {*recipe["given"], *overrides}
-    return dataclasses.replace(after, given=tuple(sorted(given)))
+def resumed_config(
+    folder: Folder, overrides: Overrides, code: Overrides, watcher: Watcher
+) -> RunConfig:
+    recipe = format_1.recipe_of(folder)
+    composer, stored = _composer(recipe), overrides_of(recipe)
+
+    def checked(changes: Overrides) -> RunConfig:
+        before, after = (
+            composer.compose_leniently(extended(stored, own, recipe["given"]))
+            for own in (_without_stops(changes), changes)
+        )
+        for key in after.unused.keys() & changes:
+            raise BadInput(after.unused[key])
+        _require_same_but_for_secrets(recipe["settings"], after, overrides)
+        _require_no_sooner(before.model, after.model, lambda: [folder])
+        require_unchanged([(folder, after)], watcher)
+        return dataclasses.replace(after, given=tuple(sorted({*recipe["given"], *overrides})))
+
+    return _with_changes(checked, folder, recipe["settings"], overrides, code)
 
 
 def resume_sweep(
     folder: Folder, overrides: Overrides, code: Overrides, watcher: Watcher
 ) -> "Sweep":
-    from islands.api.campaign import run_folder
-    from islands.api.sweeps import planned, run_sweep
+    from islands.api.sweeps import run_sweep
 
-    description, overrides = folder.read("description"), dict(overrides)
-    composer = Composer(description["recipe"]["config_dir"])
-    request = Request.restore(description["recipe"]["request"])
-    request = dataclasses.replace(request, fixed=request.fixed | code)
-    seeds = read_count("seeds", overrides.pop("seeds", request.counts["seeds"]))
-    is_extended = seeds != request.counts["seeds"] or any(k.startswith("stop.") for k in overrides)
-    if is_extended and request.kind == "tune":
-        raise BadInput("A tuning can be finished but not extended: its choices rest on its budget.")
-    if seeds < request.counts["seeds"] or (
-        request.listed_seeds and seeds > request.counts["seeds"]
-    ):
-        raise BadInput("`seeds` can only grow, and only in a sweep that was started with seeds=N.")
-    for key in overrides.keys() & request.grid.keys():
-        raise BadInput(f"{key} is swept, so it cannot be changed.")
-    fixed = _adjusted(request.fixed, overrides, folder, list(request.fixed))
-    extended = dataclasses.replace(request, fixed=fixed, counts=request.counts | {"seeds": seeds})
-    with _explaining_lost_code():
-        before = planned(request, composer)
-    _require_same_inputs(description, [entry.config for entry in before])
-    for old, new in zip(before, planned(extended, composer), strict=True):
-        runs = [run_folder(folder, old.point, s) for s in request.seeds(old.config.model.seed)]
-        _require_no_sooner(old.config.model, new.config.model, runs)
+    recipe = format_1.recipe_of(folder)
+    composer, request = _composer(recipe), Request.restore(recipe["request"])
+    counts = _counts(request, overrides)
+    grid = _grid_given_again(request, overrides, code, composer)
+    overrides, code = (
+        {key: value for key, value in own.items() if key not in {*counts, *grid}}
+        for own in (overrides, code)
+    )
+    stored = StoredSettings(**recipe["settings"]) if "settings" in recipe else None
+    shared = stored.shared if stored else folder.read("description")["params"]
+
+    def plan_with(changes: Overrides) -> Plan:
+        fixed = extended(request.fixed, changes, request.fixed)
+        asked = dataclasses.replace(request, fixed=fixed, grid=grid, counts=counts)
+        return Plan(asked, composer, stored, changes)
+
+    def checked(changes: Overrides) -> Plan:
+        before, after = plan_with(_without_stops(changes)), plan_with(changes)
+        before.stored = after.stored = stored or format_1.stored_settings(folder, before)
+        entries = after.entries()
+        _require_same_but_for_secrets(shared, entries[0].config, overrides)
+        for old, new in zip(before.entries(), entries, strict=True):
+            _require_no_sooner(old.config.model, new.config.model, _runs_of(folder, request, old))
+        require_same_hashes(recipe["inputs"], file_inputs([entry.config for entry in entries]))
+        require_unchanged(_runs_to_check(folder, request, entries), watcher)
+        return after
+
+    plan = _with_changes(checked, folder, shared, overrides, code)
     if request.kind == "tune":
         from islands.api.tuning import run_tuning
 
-        return run_tuning(extended, composer, watcher, folder)
-    return run_sweep(extended, composer, watcher, folder)
+        return run_tuning(plan, watcher, folder)
+    return run_sweep(plan, watcher, folder)
 
 
-def sync(uri: str | None = None) -> int:
-    """Deliver the records that wait in the working folder. Returns how many runs that was."""
-    by_store: dict[str, list[Folder]] = {}
-    for folder in Folder.all():
-        if "uri" in folder.read("description") and not folder.is_alive():
-            status = folder.read("status")
-            if status["state"] == RUNNING:
-                folder.set_status(KILLED, offset=status.get("offset", 0))
-            if not folder.is_delivered():
-                by_store.setdefault(_store_of(folder, uri), []).append(folder)
-    for store, folders in by_store.items():
-        courier = Courier.to(store)
-        for folder in folders:
-            if uri is not None:
-                folder.write("description", folder.read("description") | {"uri": public_uri(uri)})
-            courier.post(folder)
-        if error := courier.flush(None):
-            raise RunFailed(f"The records still wait on disk: {error}")
-    return sum(map(len, by_store.values()))
+def _composer(recipe: Plain) -> Composer:
+    return Composer(origin=Origin(recipe["folder"], recipe["config_dir"]))
 
 
-def _store_of(folder: Folder, given: str | None) -> str:
-    """Credentials are not stored, so they come from the user or from the environment."""
-    if sweep := folder.read("description").get("sweep"):
-        return _store_of(folder.sibling(sweep), given)
-    recorded = folder.read("description")["uri"]
-    if given is None:
-        usual = os.environ.get("MLFLOW_TRACKING_URI")
-        if recorded is None and usual is None:
-            raise BadInput("This run's store came from the environment. Give tracking.uri again.")
-        return store_uri(usual if usual and recorded in (None, public_uri(usual)) else recorded)
-    if recorded not in (None, public_uri(given)) and "run_id" in folder.read("receipt"):
-        raise BadInput(f"The run {folder.key[:8]} is recorded in {recorded}, and must go on there.")
-    return store_uri(given)
-
-
-def _adjusted(
-    stored: Overrides, overrides: Overrides, folder: Folder, given: Sequence[str]
-) -> Overrides:
+def _with_changes(
+    checked: Callable[[Overrides], Checked],
+    folder: Folder,
+    stored: Plain,
+    overrides: Overrides,
+    code: Overrides,
+) -> Checked:
+    """Call `checked` with all that differs from the stored settings."""
     for key in overrides:
-        if not key.startswith(ADJUSTABLE):
+        if not (key.startswith(ADJUSTABLE) or has_mask(stored.get(key))):
             raise BadInput(
                 f"{key} cannot change in a resume. Only a larger stop.*, a sweep's seeds, "
                 "runtime.*, checkpoint.every and the store's credentials can."
             )
-    kept = {key: stored[key] for key in ("stop.stagnation",) if key in given and key in stored}
-    adjusted = under(stored, kept | overrides)
-    if folder.read("description").get("uri"):
-        adjusted["tracking.uri"] = _store_of(folder, name_of(overrides.get("tracking.uri")))
-    return adjusted
+    # A function keeps its stored name, by which the runs of a sweep are told apart.
+    changes = overrides | {key: Named(own, stored.get(key)) for key, own in code.items()}
+    description = folder.read("description")
+    if description.get("uri"):
+        uri = store_of(folder, name_of(overrides.get("tracking.uri")))
+        if "tracking.uri" in overrides or full_uri(uri) != full_uri(stored.get("tracking.uri")):
+            changes["tracking.uri"] = uri
+    with _explaining_lost_code():
+        try:
+            return checked(changes)
+        except Changed:
+            space = format_1.with_tuples_for_lists(stored.get("problem.space"))
+            if description["format"] > 1 or space == stored.get("problem.space"):
+                raise
+        return checked(changes | {"problem.space": space})
+
+
+def _without_stops(changes: Overrides) -> Overrides:
+    return {key: value for key, value in changes.items() if not key.startswith("stop.")}
+
+
+def _counts(request: Request, overrides: Overrides) -> dict[str, int]:
+    counts = {name: read_count(name, overrides.get(name, n)) for name, n in request.counts.items()}
+    for name, earlier in request.counts.items():
+        if counts[name] < earlier:
+            raise BadInput(f"`{name}` can only grow, and it is {earlier:,}.")
+    if request.listed_seeds and counts != request.counts:
+        raise BadInput("`seeds` can only grow in a sweep that was started with seeds=N.")
+    return counts
+
+
+def _grid_given_again(
+    request: Request, overrides: Overrides, code: Overrides, composer: Composer
+) -> Grid:
+    """The grid, with the functions and the secrets that could not be stored."""
+    grid = dict(request.grid)
+    for key in grid.keys() & {*overrides, *code}:
+        if key not in code and not has_mask(grid[key]):
+            raise BadInput(f"{key} is swept, so it cannot be changed.")
+        value = (overrides | code)[key]
+        values = split_grid(request.fixed | {key: value}, composer.catalogue)[1].get(key, value)
+        if not isinstance(values, list | tuple) or len(values) != len(grid[key]):
+            raise BadInput(f"{key} is swept, so give a list of its {len(grid[key])} values.")
+        grid[key] = [Named(own, name) for own, name in zip(values, grid[key], strict=True)]
+    return grid
+
+
+def _runs_of(sweep: Folder, request: Request, entry: Entry) -> Callable[[], list[Folder]]:
+    seeds = request.seeds(entry.config.model.seed)
+    if request.kind == "tune":
+        return sweep.runs
+    return lambda: [sweep.run_at(entry.point, seed) for seed in seeds]
+
+
+def _runs_to_check(
+    sweep: Folder, request: Request, entries: Sequence[Entry]
+) -> list[tuple[Folder, RunConfig]]:
+    """A saved run of each problem, with a config that has that problem."""
+    classes = {name: own for entry in entries for name, own in entry.config.search_inputs.items()}
+    found = {}
+    for entry in entries[:1] if request.kind == "tune" else entries:  # it has one problem
+        for run in _runs_of(sweep, request, entry)():
+            if run.has_checkpoint():
+                searched = run.read("description")["recipe"].get("search_inputs", {})
+                require_same_hashes(searched, classes, only_known=True)
+                found[id(entry.config.model.problem)] = run, entry.config
+    return list(found.values())
 
 
 @contextlib.contextmanager
@@ -183,14 +253,13 @@ def _explaining_lost_code() -> Iterator[None]:
         ) from None
 
 
-def _require_same_inputs(description: Plain, configs: Sequence[RunConfig]) -> None:
-    before, now = description["inputs"], inputs_of(configs)
-    for name in sorted(before.keys() | now.keys(), key=lambda name: name.startswith("the ")):
-        if before.get(name) != now.get(name):
-            raise BadInput(f"This cannot be resumed, because {name} has changed since it started.")
+def _require_same_but_for_secrets(stored: Plain, config: RunConfig, overrides: Overrides) -> None:
+    for key in overrides:
+        if not key.startswith(ADJUSTABLE) and config.settings[key] != stored[key]:
+            raise BadInput(f"Only the secrets in {key} may differ from the stored {stored[key]}")
 
 
-def _require_no_sooner(before: Model, after: Model, runs: Sequence[Folder]) -> None:
+def _require_no_sooner(before: Model, after: Model, runs: Callable[[], list[Folder]]) -> None:
     sign = before.problem.sign
 
     def limits(model: Model) -> dict[str, float]:
@@ -203,7 +272,7 @@ def _require_no_sooner(before: Model, after: Model, runs: Sequence[Folder]) -> N
 
     old, new = limits(before), limits(after)
     if old["the budget"] == math.inf and new["the budget"] < math.inf:
-        old["the budget"] = max(map(_evaluations_saved, runs))
+        old["the budget"] = max(map(_evaluations_saved, runs()), default=0)
     if before.stop.seconds and after.stop.seconds:
         old["stop.seconds"], new["stop.seconds"] = before.stop.seconds, after.stop.seconds
     for name in old:

@@ -1,6 +1,6 @@
 """`islands.run`, `islands.load` and `islands.shutdown`."""
 
-import functools
+import contextlib
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,12 +16,12 @@ from islands.tracking.courier import Courier
 
 if TYPE_CHECKING:
     from islands.api.sweep_result import Sweep
-    from islands.tracking.store import Entry, Store
 
 
 class NoticesOnly(Watcher):
     def notice(self, text: str) -> None:
-        print(text, file=sys.stderr)
+        with contextlib.suppress(OSError):  # a closed pipe must not cost the run
+            print(text, file=sys.stderr)
 
 
 def run(config: Mapping[str, Any] | None = None, *, config_dir: str | Path | None = None) -> Result:
@@ -30,20 +30,19 @@ def run(config: Mapping[str, Any] | None = None, *, config_dir: str | Path | Non
 
 
 def load(id: str, *, uri: str | None = None) -> "Result | Sweep":
-    """A run or a sweep from MLflow, by its id, the start of its id, or "last"."""
-    from islands.tracking.store import Store
+    """A stored run or sweep.
 
-    store = Store(uri)
-    if (entry := store.find(id)).level == "run":
-        return stored_result(store, entry)
-    from islands.api.sweeps import compare_stored
+    Args:
+        id: its id, the start of that, or "last".
+        uri: the MLflow store, if it is not the usual one.
 
-    return compare_stored(store, [entry.id], None, None)
+    Returns:
+        Its result. That of an unfinished run is its best so far, and `finished` is false. That of
+        an unfinished sweep is the verdict on the runs that have ended.
+    """
+    from islands.api.stored import Finder
 
-
-def stored_result(store: "Store", entry: "Entry") -> Result:
-    content = store.read_json(entry, "result.json")
-    return Result.from_dict(content, functools.partial(store.read_table, entry))
+    return Finder(uri).find(id).load()
 
 
 def shutdown() -> None:

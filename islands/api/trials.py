@@ -12,16 +12,19 @@ import pyarrow.parquet as pq
 
 from islands.analysis.trial import CURVE_COLUMNS, Trial, is_problem_key
 from islands.analysis.verdict import grouped
+from islands.api import format_1
 from islands.api.fronts import yardstick_of
-from islands.api.result import SCALARS
+from islands.api.result import SCALARS, UNFINISHED
 from islands.archipelago.ledger import Table
+from islands.config.inputs import CODE, Inputs
 from islands.core.types import Plain
-from islands.storage.folder import FAILED, FINISHED
-from islands.storage.tables import parts_of
+from islands.storage.folder import Folder
+from islands.storage.tables import chunks_of, parts_of
 
 if TYPE_CHECKING:
-    from islands.tracking.store import Entry, Store
+    import pandas as pd
 
+PROBLEM_VERSION, SEARCH_VERSION = "problem.version", "version"
 _NOT_A_SETTING = ("seed", "runtime", "tracking", "checkpoint")
 
 
@@ -39,36 +42,96 @@ def trial_files(trials: Sequence[Trial]) -> dict[str, bytes]:
     return {"trials.json": json.dumps(facts).encode(), "curves.parquet": curves.getvalue()}
 
 
-def stored_trials(store: "Store", entry: "Entry") -> tuple[list[Trial], int]:
-    """The trials of a run or a sweep, and the number of its runs that have not ended."""
-    if entry.level == "sweep" and entry.state == FINISHED:
-        facts, curves = store.read_json(entry, "trials.json"), store.read_table(entry, "curves")
-        edges = np.searchsorted(curves["trial"], np.arange(1, len(facts)))
-        columns = {name: np.split(curves[name].to_numpy(), edges) for name in CURVE_COLUMNS}
-        return [
-            Trial(**fact, curve={name: parts[place] for name, parts in columns.items()})
-            for place, fact in enumerate(facts)
-        ], 0
-    runs = store.runs_of(entry) if entry.level == "sweep" else [entry]
-    ended = [run for run in runs if run.state in (FINISHED, FAILED)]
-    return with_differences([_stored_trial(store, run) for run in ended]), len(runs) - len(ended)
+def trials_from_files(facts: list[Plain], curves: "pd.DataFrame") -> list[Trial]:
+    """The reverse of `trial_files`."""
+    for fact in facts:
+        fact.setdefault("uncounted", format_1.uncounted_work(fact["settings"]))
+    edges = np.searchsorted(curves["trial"], np.arange(1, len(facts)))
+    columns = {name: np.split(curves[name].to_numpy(), edges) for name in CURVE_COLUMNS}
+    return [
+        Trial(**fact, curve={name: parts[place] for name, parts in columns.items()})
+        for place, fact in enumerate(facts)
+    ]
 
 
-def _stored_trial(store: "Store", run: "Entry") -> Trial:
-    recipe, result, curve = store.read_json(run, "recipe.json"), {}, curve_of([])
-    if run.state == FINISHED:
-        result, table = store.read_json(run, "result.json"), store.read_table(run, "improvements")
-        curve = {name: table[name].to_numpy() for name in CURVE_COLUMNS}
-    row = {"id": run.id, "status": run.state, "error": run.error}
-    row |= {name: result.get(name) for name in SCALARS}
-    settings, changes = recipe["settings"], recipe.get("changes", False)
-    return Trial({}, settings, recipe["maximize"], row, curve, yardstick_of(result), changes)
+def trial_of(recipe: Plain, row: Plain, result: Plain, curve: Table, point: Plain) -> Trial:
+    """`row` holds the run's id, status and error. A run that failed has an empty `result`."""
+    row = row | {name: result.get(name) for name in SCALARS}
+    if row["stop_reason"] == UNFINISHED:
+        row["budget"] = row["evaluations"]
+    return Trial(
+        point,
+        recipe["settings"],
+        recipe["maximize"],
+        row,
+        curve,
+        yardstick_of(result),
+        recipe.get("changes", False),
+        recipe.get("inputs", {}),
+        recipe.get("search_inputs", {}),
+        recipe.get("uncounted", format_1.uncounted_work(recipe["settings"])),
+    )
+
+
+def trial_in(folder: Folder, recipe: Plain, point: Plain) -> Trial:
+    """A run that has finished or failed, under its folder's name."""
+    status = folder.read("status")
+    row = {"id": folder.key, "status": status["state"], "error": status.get("error")}
+    result = status.get("result", {})
+    curve = curve_of(chunks_of(folder.records, status) if result else [])
+    return trial_of(recipe, row, result, curve, point)
+
+
+def with_versions(trials: Sequence[Trial]) -> tuple[list[Trial], list[str]]:
+    """Tell apart runs with the same settings whose code or data differed, and say so in notes."""
+    versions: dict[int, Plain] = {id(trial): {} for trial in trials}
+    notes = []
+    blocks = [(PROBLEM_VERSION, own) for own in grouped(trials, lambda trial: trial.problem)]
+    for key, block in [
+        *blocks,
+        (SEARCH_VERSION, [trial for trial in trials if trial.search_inputs]),
+    ]:
+        inputs = [trial.search_inputs if key == SEARCH_VERSION else trial.inputs for trial in block]
+        numbers, changed = _numbered(inputs)
+        if changed:
+            notes.append(
+                f"These runs are kept apart by {key}, because {', '.join(changed)} changed "
+                "between them."
+            )
+            for trial, number in zip(block, numbers, strict=True):
+                versions[id(trial)][key] = number
+    return [dataclasses.replace(t, settings=t.settings | versions[id(t)]) for t in trials], notes
+
+
+def _numbered(inputs: Sequence[Inputs]) -> tuple[list[int], list[str]]:
+    """A number for each, which is the same where they agree; and the names that differ."""
+
+    def differences(one: Inputs, other: Inputs) -> set[str]:
+        names = {name for name in one.keys() & other.keys() if one[name] != other[name]}
+        if CODE in one and CODE in other:
+            # The rest of a source file does not matter, and other code changes every hash of data.
+            names = {CODE} if CODE in names else {n for n in names if not n.endswith(".py")}
+        return names
+
+    versions: list[Inputs] = []
+    numbers, changed = [], set[str]()
+    for own in inputs:
+        found = [differences(own, version) for version in versions]
+        if all(found):
+            changed.update(*found)
+            versions.append({})
+        place = [*found, set()].index(set())
+        versions[place] |= own
+        numbers.append(place + 1)
+    return numbers, sorted(changed)
 
 
 def with_differences(trials: Sequence[Trial]) -> list[Trial]:
     """Give runs from anywhere their points: the fewest keys that tell their settings apart."""
     swept = [key for trial in trials for key in trial.point if key in trial.settings]
     candidates = dict.fromkeys([*swept, *(key for trial in trials for key in trial.settings)])
+    # A version explains no other key that differs along with it.
+    versions = [key for key in (PROBLEM_VERSION, SEARCH_VERSION) if key in candidates]
     # Problems first, and then groups: a choice of group explains the values that come with it.
     ordered = sorted(
         candidates,
@@ -77,10 +140,11 @@ def with_differences(trials: Sequence[Trial]) -> list[Trial]:
     keys: list[str] = []
     groups = [list(trials)]
     for key in ordered:
-        if key.split(".")[0] not in _NOT_A_SETTING:
+        if key.split(".")[0] not in _NOT_A_SETTING and key not in versions:
             finer = [part for group in groups for part in _split(group, key)]
             if len(finer) > len(groups):
                 keys, groups = [*keys, key], finer
+    keys += versions
     return [
         dataclasses.replace(t, point={key: t.settings.get(key) for key in keys}) for t in trials
     ]

@@ -1,5 +1,6 @@
 """`islands.tune`: Optuna proposes settings, they race, and fresh seeds confirm the best."""
 
+import contextlib
 import json
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -22,9 +23,10 @@ from islands.analysis.verdict import rules_for
 from islands.api.campaign import Campaign, Job, jobs_of
 from islands.api.runs import NoticesOnly
 from islands.api.sweep_result import IN_VERDICT, Sweep
-from islands.api.sweeps import conclude, planned, with_counts
-from islands.config.grid import MOST_RUNS, Entry, Grid, Interval, entry_at
+from islands.api.sweeps import conclude, with_counts
+from islands.config.grid import MOST_RUNS, Grid, Interval
 from islands.config.overrides import flatten
+from islands.config.plan import Entry, Plan
 from islands.config.request import Request
 from islands.config.run_config import Composer
 from islands.core.types import Plain
@@ -53,7 +55,7 @@ def tune(
     request = Request.read(
         "tune", overrides, flatten(ranges or {}), TUNE_COUNTS, composer.catalogue
     )
-    return run_tuning(request, composer, NoticesOnly())
+    return run_tuning(Plan(request, composer), NoticesOnly())
 
 
 @dataclass
@@ -64,16 +66,13 @@ class _Candidate:
     trials: list[Trial] = field(default_factory=list)
 
 
-def run_tuning(
-    request: Request, composer: Composer, watcher: Watcher, folder: Folder | None = None
-) -> Sweep:
-    search = _Search(request, composer)
-    counts = request.counts
+def run_tuning(plan: Plan, watcher: Watcher, folder: Folder | None = None) -> Sweep:
+    search, counts = _Search(plan), plan.request.counts
     watcher.notice(
         f"Trying {counts['trials']} settings on up to {counts['seeds']} seeds, and then the best "
         f"on {counts['confirm']} fresh seeds."
     )
-    campaign = Campaign(request, search.corners, watcher, folder)
+    campaign = Campaign(plan.request, search.corners, watcher, folder, search.defaults)
     campaign.expected_runs = search.expected_runs
     with campaign.open():
         with campaign.running() as run_all:
@@ -81,7 +80,7 @@ def run_tuning(
             finalists = search.finalists()
             searched = [trial for candidate in search.candidates for trial in candidate.trials]
             fresh = range(search.seeds.stop, search.seeds.stop + counts["confirm"])
-            jobs = jobs_of(composer, finalists, fresh)
+            jobs = jobs_of(plan.composer, finalists, fresh)
             campaign.expected_runs = len(searched) + len(jobs)
             confirming = run_all(jobs)
         for trials, in_verdict in ((searched, False), (confirming, True)):
@@ -97,10 +96,16 @@ def run_tuning(
 
 
 class _Search:
-    def __init__(self, request: Request, composer: Composer) -> None:
-        self._request, self._composer = request, composer
+    def __init__(self, plan: Plan) -> None:
+        self._plan, request = plan, plan.request
         self._distributions = _distributions(request.grid)
-        self.corners = planned(request, composer)
+        self.corners = plan.entries()
+        self.defaults: list[Entry] = []
+        """The setting with none of the tuned keys, if that can be run."""
+        with contextlib.suppress(BadInput):
+            entry = plan.entry_at({})
+            point = {key: entry.config.settings.get(key) for key in request.grid}
+            self.defaults.append(entry._replace(point=point))
         self.seeds = range(s := self.corners[0].config.model.seed, s + request.counts["seeds"])
         self._heat = min(len(self.seeds), max(2, len(self.seeds) // 4))
         self.candidates: list[_Candidate] = []
@@ -121,11 +126,11 @@ class _Search:
 
         def run(candidates: list[_Candidate], seeds: range) -> None:
             running = [(c, c.entry) for c in candidates if c.entry is not None]
-            trials = run_all(jobs_of(self._composer, [entry for _, entry in running], seeds))
+            trials = run_all(jobs_of(self._plan.composer, [entry for _, entry in running], seeds))
             for place, (candidate, _) in enumerate(running):
                 candidate.trials += trials[place :: len(running)]
 
-        total = self._request.counts["trials"]
+        total = self._plan.request.counts["trials"]
         for done in range(0, total, ROUND):
             new = self._propose(min(ROUND, total - done), done)
             self.candidates += new
@@ -140,12 +145,7 @@ class _Search:
         best = [c.entry for c in self._in_order() if c.entry is not None][:FINALISTS]
         if not best:
             raise BadInput("None of the settings that were tried can be run.")
-        try:
-            config = entry_at(self._composer, self._request.fixed, {}).config
-        except BadInput:
-            return best
-        point = {key: config.settings.get(key) for key in self._request.grid}
-        return best + [Entry(point, config)] * all(entry.point != point for entry in best)
+        return best + [own for own in self.defaults if all(e.point != own.point for e in best)]
 
     def _mean_ranks(self, seeds: int) -> list[float]:
         """Among the candidates that have run that many seeds. The others get infinity."""
@@ -185,7 +185,7 @@ class _Search:
 
     def _candidate(self, parameters: Plain) -> _Candidate:
         point = {}
-        for key, values in self._request.grid.items():
+        for key, values in self._plan.request.grid.items():
             value = parameters[key]
             if not isinstance(values, Interval):
                 value = values[value]
@@ -193,7 +193,7 @@ class _Search:
                 value = min(max(float(f"{value:.4g}"), values.low), values.high)
             point[key] = value
         try:
-            return _Candidate(parameters, entry_at(self._composer, self._request.fixed, point))
+            return _Candidate(parameters, self._plan.entry_at(point))
         except BadInput:
             return _Candidate(parameters, None)
 

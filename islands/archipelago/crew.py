@@ -69,11 +69,13 @@ class InlineEvaluator:
                     now = clock()
                 elif (genomes := island.request()) is not None:
                     started = clock()
-                    scores, notes = problem.on(island.occasion()).assess(genomes)
+                    current = problem.on(island.occasion())
+                    scores, notes = current.assess(genomes)
                     now = clock()
                     self._seconds += now - started
                     self._evaluations += len(scores)
-                    island.receive(scores, notes)
+                    notes = notes and problem.without_secrets(notes)
+                    island.receive(scores, notes, current.take_repeats())
             if now is None or now >= deadline:
                 return now is None
 

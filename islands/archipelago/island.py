@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import math
 from collections import deque
 
 import numpy as np
@@ -13,6 +14,7 @@ from islands.archipelago.migration import Migrants
 from islands.archipelago.model import Model
 from islands.archipelago.sprint import LEAST_GENERATIONS, MOST_GENES, Sprint
 from islands.core.calls import Call
+from islands.core.ordering import VIOLATION, Failure
 from islands.core.streams import spawn
 from islands.core.types import Floats, Genomes, Plain, Scores
 from islands.problems.problem import Notes, Occasion
@@ -42,6 +44,9 @@ class Island:
         self.epoch_begun = False
         self.generation = -1
         self.evaluations = 0
+        self.retries = 0
+        self.is_sampling = False
+        """Whether `asked` is another first population, because nothing has had a value yet."""
         self.horizon = model.horizon
         self.batch = model.batch_of(self._settings)
         self.arrivals: Floats | None = None
@@ -75,7 +80,9 @@ class Island:
         if self.evaluations >= self._allowed and not self._follow_orders():
             return None
         if self.asked is None:
-            self.asked = self._ask()
+            self.is_sampling = self._has_no_value()
+            sample, count = self._space.sample, self._settings.population
+            self.asked = sample(count, self.stream) if self.is_sampling else self._ask()
         done = 0 if self.scored is None else len(self.scored)
         return self.asked[done : done + self._allowed - self.evaluations]
 
@@ -86,7 +93,7 @@ class Island:
     def sprint(self, evaluate: Call) -> bool:
         """Do generations in one compiled loop, if that is possible now. True if it was."""
         if self._sprint is None:
-            if self.generation < 0 or not self._may_sprint:
+            if not self._may_sprint or self.asked is not None or self._has_no_value():
                 return False
             population = self.population
             steps = self._algorithm.compiled(population, self._space)
@@ -106,11 +113,12 @@ class Island:
         self.evaluations += done * self.batch
         return True
 
-    def receive(self, scores: Scores, notes: Notes) -> None:
-        """Take the scores of the last request."""
+    def receive(self, scores: Scores, notes: Notes, retries: int = 0) -> None:
+        """Take the scores of the last request, and the count of evaluations that were repeated."""
         genomes = self.asked
         assert genomes is not None
         self.evaluations += len(scores)
+        self.retries += retries
         if self.scored is not None:
             notes = dict(self.notes) | {len(self.scored) + row: n for row, n in notes.items()}
             scores = np.concatenate([self.scored, scores])
@@ -119,7 +127,9 @@ class Island:
             self.scored, self.notes = scores, list(notes.items())
             return
         self.asked = None
-        if self.generation < 0:
+        if self.is_sampling and scores[:, VIOLATION].min() == math.inf:
+            self._record(genomes, scores, notes)
+        elif self.is_sampling or self.generation < 0:
             self.population = Population(genomes.copy(), scores.copy())
             self._record(genomes, scores, notes)
             self._algorithm.begin(self.population, self._space, self.stream, self.horizon)
@@ -131,7 +141,8 @@ class Island:
     def standing(self) -> Standing:
         log = self.logbook
         genome, failures = log.best_genome[0].copy(), log.failure_counts.tolist()
-        return Standing(max(self.generation, 0), self.evaluations, log.best, genome, failures)
+        generation = max(self.generation, 0)
+        return Standing(generation, self.evaluations, log.best, genome, failures, self.retries)
 
     def close(self) -> Closing:
         """End the island's life. A generation that was cut short counts as far as it got."""
@@ -145,6 +156,12 @@ class Island:
         digest.update(self.population.genomes.tobytes() + self.population.scores.tobytes())
         log = self.logbook
         return Closing(self.standing(), report, digest.digest(), log.failures, log.best_note)
+
+    def _has_no_value(self) -> bool:
+        """No search has anything to go by then, and a fresh sample covers the most ground."""
+        if self._problem.changes or self.logbook.best_score[0, VIOLATION] < math.inf:
+            return False
+        return bool(np.all(self.population.scores[:, VIOLATION] == math.inf))
 
     def _ask(self) -> Genomes:
         return self._algorithm.ask(self.population, self._space, self.stream)
@@ -231,6 +248,7 @@ class Island:
     ) -> Report:
         log = self.logbook
         rows, gains = log.turn_page()
+        errors = log.failure_counts[Failure.EXCEPTION] + log.failure_counts[Failure.CRASH]
         return Report(
             self.index,
             self.epoch,
@@ -245,4 +263,5 @@ class Island:
             promise,
             gauges,
             self._front(),
+            bool(errors == self.evaluations),
         )

@@ -42,6 +42,8 @@ class Report(NamedTuple):
     promise: float = 1.0
     gauges: dict[str, float] | None = None
     front: Front | None = None
+    only_errors: bool = True
+    """Whether every evaluation so far has raised an exception or crashed."""
 
     @classmethod
     def restore(cls, fields: list[Any]) -> "Report":
@@ -60,6 +62,7 @@ class Standing(NamedTuple):
     best_genome: Genomes
     failures: list[int]
     """A count for each kind of failure."""
+    retries: int
 
 
 class Closing(NamedTuple):
@@ -79,4 +82,3 @@ class Activity(NamedTuple):
     seconds_each: float | None = None
     """What a recent evaluation took."""
     longest_running: float = 0.0
-    retries: int = 0

@@ -36,7 +36,9 @@ class Planner:
         self._complete = 0
         self._waiting: dict[int, list[Report]] = {}
         self._due: dict[int, _Due] = {}
+        self._only_errors = True
         if state is not None:
+            self._only_errors = state.get("only_errors", True)
             self._complete = state["complete"]
             for report in map(Report.restore, state["waiting"]):
                 self._waiting.setdefault(report.epoch, []).append(report)
@@ -54,6 +56,7 @@ class Planner:
         waiting = [report for reports in self._waiting.values() for report in reports]
         return {
             "complete": self._complete,
+            "only_errors": self._only_errors,
             "waiting": waiting,
             "due": list(self._due.items()),
             "schedule": self._schedule.state(),
@@ -65,6 +68,7 @@ class Planner:
         while len(self._waiting.get(self._complete, ())) == len(self._sources):
             complete = sorted(self._waiting.pop(self._complete))
             self._ledger.enter(complete)
+            self._only_errors = all(report.only_errors for report in complete)
             best, since = self._ledger.achievement()
             stalled = max(report.generation for report in complete) - since
             emigrants = [report.emigrants for report in complete]
@@ -94,7 +98,8 @@ class Planner:
         due, stop = self._basis(self._ordered), self._model.stop
         if due is None:
             return None
-        if due.best[0] == math.inf:
+        # Values that are not finite, and time-outs, may only mark where not to look.
+        if due.best[0] == math.inf and self._only_errors:
             return "failed"
         if meets(due.best, stop.target, self._model.problem.sign):
             return "target"

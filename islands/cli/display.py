@@ -49,7 +49,7 @@ class RunDisplay(Display):
         self._problem, self._stop = model.problem, model.stop
 
     def progress(self, progress: Progress, seconds: float) -> None:
-        standings, (usual, longest, _) = progress.standings, progress.activity
+        standings, (usual, longest) = progress.standings, progress.activity
         leader = min(standings, key=lambda standing: standing.best)
         evaluations = sum(standing.evaluations for standing in standings)
         generation = min(standing.generation for standing in standings)

@@ -1,16 +1,17 @@
 """Arguments in, exit status out. A command's module is imported only when it is called."""
 
 import argparse
-import contextlib
 import importlib
 import json
-import os
 import signal
 import sys
-from collections.abc import Iterator, Sequence
-from typing import Any, TextIO
+from collections.abc import Sequence
+from typing import Any, NoReturn
 
+from islands.cli.output import lasting_output, stdout_kept_for_json
 from islands.errors import BadInput, RunFailed
+from islands.runtime.signals import handling
+from islands.secrets import redacted
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _EXAMPLES = """examples:
@@ -23,6 +24,11 @@ _EXAMPLES = """examples:
 _ID = "a run's id, the start of one, or `last`"
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(redacted(message))  # it quotes the arguments
+
+
 def count(text: str) -> int:
     """A whole number, which may be written as 1e5."""
     if not float(text).is_integer():
@@ -31,12 +37,12 @@ def count(text: str) -> int:
 
 
 def _commands() -> dict[str, argparse.ArgumentParser]:
-    commands = {}
+    commands: dict[str, argparse.ArgumentParser] = {}
 
     def command(
         name: str, purpose: str, *, composes: bool = False, takes_uri: bool = True
     ) -> argparse.ArgumentParser:
-        parser = commands[name] = argparse.ArgumentParser(f"islands {name}", description=purpose)
+        parser = commands[name] = _Parser(f"islands {name}", description=purpose)
         parser.add_argument("--json", action="store_true", help="print one JSON value on stdout")
         if composes:
             parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
@@ -60,13 +66,13 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     baseline = command("baseline", "Did islands help? Compare a run with simpler arrangements.")
     baseline.add_argument("id", help=_ID)
     baseline.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
-    resume = command("resume", "Finish a run or a sweep, or extend it.", takes_uri=False)
+    resume = command("resume", "Finish a run, sweep or tuning, or extend it.", takes_uri=False)
     resume.add_argument("id", help=_ID)
     resume.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
     command("sync", "Deliver the records that wait on disk to MLflow.")
     listing = command("list", "List runs and sweeps, newest first.")
     listing.add_argument("--limit", "-n", type=int, default=20, help="how many (default: 20)")
-    show = command("show", "Show a finished run or sweep.")
+    show = command("show", "Show a run or a sweep, or its best so far.")
     show.add_argument("id", nargs="?", default="last", help=_ID)
     show.add_argument("--failures", action="store_true", help="list the failed evaluations")
     ui = command("ui", "Serve the MLflow UI, and print the link to the runs.")
@@ -78,7 +84,7 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
 def _parse(arguments: list[str]) -> tuple[str, argparse.Namespace]:
     commands = _commands()
     listed = "".join(f"  {name:10}{parser.description}\n" for name, parser in commands.items())
-    top = argparse.ArgumentParser(
+    top = _Parser(
         "islands",
         usage="islands COMMAND [ARGUMENT ...]",
         description=f"Evolutionary computation on islands.\n\ncommands:\n{listed}",
@@ -96,41 +102,24 @@ def _parse(arguments: list[str]) -> tuple[str, argparse.Namespace]:
     return "sweep" if getattr(options, "multirun", False) else name, options
 
 
-@contextlib.contextmanager
-def _stdout_kept_for_json() -> Iterator[TextIO]:
-    """Send all that anything else prints, the user's objective included, to stderr."""
-    sys.stdout.flush()
-    with os.fdopen(os.dup(1), "w") as original, contextlib.redirect_stdout(sys.stderr):
-        os.dup2(2, 1)
-        try:
-            yield original
-        finally:
-            sys.stdout.flush()
-            os.dup2(original.fileno(), 1)
-
-
 def _dispatch(name: str, options: argparse.Namespace) -> None:
     command: Any = importlib.import_module(f"islands.cli.{name}")
     if not options.json:
         command.main(options)
         return
-    with _stdout_kept_for_json() as stdout:
+    with stdout_kept_for_json() as stdout:
         print(json.dumps(command.main(options), allow_nan=False), file=stdout)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    name, options = _parse(list(sys.argv[1:] if arguments is None else arguments))
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        _dispatch(name, options)
-    except (BadInput, RunFailed) as error:
-        print(f"islands: {error}", file=sys.stderr)
-        return BAD_INPUT if isinstance(error, BadInput) else FAILED
-    except KeyboardInterrupt as interruption:
-        print(str(interruption) or "Interrupted.", file=sys.stderr)
-        return INTERRUPTED
-    except BrokenPipeError:  # as in `islands list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    finally:
-        signal.signal(signal.SIGTERM, earlier)
+    with lasting_output(), handling({signal.SIGTERM: signal.default_int_handler}):
+        name, options = _parse(list(sys.argv[1:] if arguments is None else arguments))
+        try:
+            _dispatch(name, options)
+        except (BadInput, RunFailed) as error:
+            print(f"islands: {error}", file=sys.stderr)
+            return BAD_INPUT if isinstance(error, BadInput) else FAILED
+        except KeyboardInterrupt as interruption:
+            print(str(interruption) or "Interrupted.", file=sys.stderr)
+            return INTERRUPTED
     return 0

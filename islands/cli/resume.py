@@ -2,6 +2,7 @@ from argparse import Namespace
 from typing import Any
 
 from islands.api.resuming import claimed, resume_sweep, resumed_config
+from islands.cli.display import Display
 from islands.config.overrides import from_arguments
 
 
@@ -12,7 +13,7 @@ def main(options: Namespace) -> Any:
         if description["level"] == "run":
             from islands.cli.run import run_and_report
 
-            return run_and_report(resumed_config(folder, overrides, {}), folder)
+            return run_and_report(resumed_config(folder, overrides, {}, Display()), folder)
         from islands.cli.sweep import sweep_and_report
 
         return sweep_and_report(lambda display: resume_sweep(folder, overrides, {}, display))

@@ -7,6 +7,7 @@ from islands.cli.summary import print_next_steps, print_result
 from islands.config.overrides import from_arguments
 from islands.config.run_config import Composer, RunConfig
 from islands.core.types import Plain
+from islands.errors import Interrupted
 from islands.storage.folder import Folder
 
 
@@ -25,9 +26,14 @@ def run_and_report(config: RunConfig, folder: Folder | None = None) -> Plain:
         f"algorithm={settings['algorithm']}, topology={settings['topology']}, "
         f"seed={settings['seed']}"
     )
-    with RunDisplay(config.model) as display:
-        display.notice(opening)
-        result = execute(config, display, folder)
+    try:
+        with RunDisplay(config.model) as display:
+            display.notice(opening)
+            result = execute(config, display, folder)
+    except Interrupted as interruption:
+        if interruption.result is not None:
+            print_result(interruption.result)
+        raise
     print_result(result)
     if result.id is not None:
         print_next_steps(result.id, settings["tracking.uri"])

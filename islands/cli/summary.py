@@ -12,6 +12,7 @@ _REASONS = {
     "evaluations": "Stopped at the limit of evaluations",
     "seconds": "Stopped at the time limit",
     "stagnation": "Stopped for lack of progress",
+    "unfinished": "Unfinished. This is the best so far",
 }
 
 
@@ -37,6 +38,8 @@ def print_result(result: Result) -> None:
             f"\n{_REASONS[result.stop_reason]}, after {result.generations:,} generations and "
             f"{result.evaluations:,} evaluations."
         )
+    if result.retries:
+        print(f"Beyond those, {result.retries:,} evaluations were repeats, as after a failure.")
     if not result.feasible:
         print(f"Nothing feasible was found. The least violation is {result.violation:.6g}.")
     best, value = text.solution(result.best, digits=10), text.number(result.best_value, 12)

@@ -1,7 +1,7 @@
 from argparse import Namespace
 from typing import Any
 
-from islands.api.resuming import sync
+from islands.api.syncing import sync
 
 
 def main(options: Namespace) -> Any:

@@ -1,16 +1,21 @@
 """The YAML files: the built-in groups, and those in the user's own folder."""
 
+import contextlib
 import functools
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, cast
 
 import hydra
 import yaml
+from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.singleton import Singleton
+from hydra.core.utils import JobRuntime
 from hydra.errors import HydraException
+from hydra.version import VersionBase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -91,6 +96,8 @@ class Catalogue:
             raise BadInput(f"{path}: `sweep` must be a mapping, and so must its `grid`.")
         for key in sweep.keys() - _SWEEP_KEYS:
             raise BadInput(f"{path}: there is no sweep.{key}. {did_you_mean(key, _SWEEP_KEYS)}")
+        if not (choices or settings or sweep):
+            raise BadInput(f"{path} sets nothing.")
         return {"choices": choices, "settings": settings, "sweep": sweep}
 
     def _require(self, group: str, option: Any) -> Path:
@@ -121,13 +128,31 @@ def _compose(folder: Path | None, revision: object, choices: tuple[tuple[str, st
     overrides = [f"{group}={_quoted(option)}" for group, option in choices]
     if folder is not None:
         overrides.append(f"hydra.searchpath=[{_quoted(f'file://{folder}')}]")
-    # The caller may be a Hydra application itself, and Hydra allows one at a time.
-    callers = GlobalHydra.instance().hydra
-    GlobalHydra.instance().clear()
     try:
-        with hydra.initialize_config_dir(str(BUILT_IN), version_base="1.3"):
+        with _own_hydra(), hydra.initialize_config_dir(str(BUILT_IN), version_base="1.3"):
             return cast(Plain, OmegaConf.to_container(hydra.compose("config", overrides)))
     except _UNREADABLE as error:
         raise BadInput(f"The config cannot be composed: {error.__cause__ or error}") from None
+
+
+@contextlib.contextmanager
+def _own_hydra() -> Iterator[None]:
+    """The caller may be a Hydra application itself, and Hydra keeps its state in singletons."""
+    store, instances = ConfigStore.instance(), Singleton._instances
+    schemas = store.repo
+    # Hydra would check each of our files against the caller's schema of the same name.
+    store.repo = {name: node for name, node in schemas.items() if name != "config.yaml"}
+    for group in store.repo.keys() & GROUPS:
+        own = {path.name for path in (BUILT_IN / group).iterdir()}
+        store.repo[group] = {name: node for name, node in schemas[group].items() if name not in own}
+    kinds = (GlobalHydra, JobRuntime, VersionBase)
+    callers: dict[type, Singleton] = {
+        kind: instances.pop(kind) for kind in kinds if kind in instances
+    }
+    try:
+        yield
     finally:
-        GlobalHydra.instance().hydra = callers
+        store.repo = schemas
+        for kind in kinds:
+            instances.pop(kind, None)
+        instances.update(callers)

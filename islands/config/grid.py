@@ -1,4 +1,4 @@
-"""What a sweep varies: Hydra's sweep syntax, read into a grid, and the grid into checked runs."""
+"""What a sweep varies: Hydra's sweep syntax, read into a grid of values."""
 
 import itertools
 import json
@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 from hydra.core.override_parser.types import Glob, Transformer
 
 from islands.config.catalogue import GROUPS, Catalogue
-from islands.config.overrides import QUOTED, Overrides, Typed, name_of, with_preset
-from islands.config.run_config import Composer, RunConfig, split_by_island
+from islands.config.overrides import QUOTED, Named, Overrides, Typed, with_preset
+from islands.config.run_config import split_by_island
 from islands.config.stages import outline
-from islands.config.values import Parameter, plain
-from islands.core.types import Plain
+from islands.config.values import Parameter, exactly, public
 from islands.errors import BadInput
 
 MOST_RUNS = 100_000
@@ -32,13 +31,6 @@ class Interval(NamedTuple):
 
 
 Grid = dict[str, Sequence[Any] | Interval]
-
-
-class Entry(NamedTuple):
-    """One setting of a sweep."""
-
-    point: Plain
-    config: RunConfig
 
 
 def split_grid(overrides: Overrides, catalogue: Catalogue) -> tuple[Overrides, Grid]:
@@ -142,23 +134,17 @@ def ends_of(ranges: Grid) -> Iterator[Overrides]:
     return (first | {key: value} for key, values in ends.items() for value in values)
 
 
-def entry_at(composer: Composer, fixed: Overrides, point: Overrides) -> Entry:
-    """The point's values as the run took them. A key that it does not use has None."""
-    config = composer.compose_leniently(with_preset(fixed | point, composer.catalogue))
-    taken = {key: config.settings.get(key, plain(name_of(value))) for key, value in point.items()}
-    taken = {key: "null" if value is None else value for key, value in taken.items()}
-    return Entry(taken | dict.fromkeys(point.keys() & config.unused.keys()), config)
+def with_distinct_names(values: Sequence[Any] | Interval) -> Sequence[Any] | Interval:
+    """Number the values that the records would show alike, such as closures of one function."""
+    if isinstance(values, Interval | range):
+        return values
+    alike: dict[str, dict[str, int]] = {}
+    for value in values:
+        numbers = alike.setdefault(repr(public(value)), {})
+        numbers.setdefault(exactly(value), len(numbers) + 1)
 
+    def named(value: Any) -> Any:
+        numbers = alike[repr(name := public(value))]
+        return Named(value, f"{name} #{numbers[exactly(value)]}") if len(numbers) > 1 else value
 
-def entries_of(composer: Composer, fixed: Overrides, points: Iterator[Overrides]) -> list[Entry]:
-    """Every distinct setting. A key applies where it is used, and must be used somewhere."""
-    entries: dict[str, Entry] = {}
-    never_used: dict[str, str] | None = None
-    for point in points:
-        entry = entry_at(composer, fixed, point)
-        entries.setdefault(json.dumps(entry.point), entry)
-        unused = entry.config.unused
-        never_used = {k: why for k, why in unused.items() if never_used is None or k in never_used}
-    for reason in (never_used or {}).values():
-        raise BadInput(reason)
-    return list(entries.values())
+    return list(map(named, values))

@@ -2,15 +2,18 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from islands.config.catalogue import GROUPS, Catalogue
+from islands.core.builtin import builtin
 from islands.errors import BadInput
 
 Overrides = dict[str, Any]
@@ -55,6 +58,14 @@ class Expression:
     source: Any
 
 
+@dataclass(frozen=True)
+class Named:
+    """A value with the name that stands for it in the records, as a closure needs."""
+
+    value: Any
+    name: Any
+
+
 def from_yaml(value: Any) -> Any:
     return Expression(value) if "${" in str(value) else value
 
@@ -66,8 +77,9 @@ def from_arguments(arguments: Iterable[str]) -> Overrides:
         if key.startswith("~"):
             key, equals, text = key[1:], "=", "null"
         if not equals or not key.strip("+ "):
+            shown = re.sub(r"(?s).*@", "...@", argument)  # it may be the rest of a password
             raise BadInput(
-                f"{argument!r} is not KEY=VALUE. Put quotes around a value that holds spaces."
+                f"{shown!r} is not KEY=VALUE. Put quotes around a value that holds spaces."
             )
         try:
             argument.encode()
@@ -78,10 +90,12 @@ def from_arguments(arguments: Iterable[str]) -> Overrides:
     return overrides
 
 
-def flatten(settings: Mapping[Any, Any], leaf: Callable[[Any], Any] = lambda v: v) -> Overrides:
+def flatten(settings: Mapping[Any, Any], leaf: Callable[[Any], Any] = builtin) -> Overrides:
     """Turn {"mutation": {"rate": 0.1}} into {"mutation.rate": 0.1}. Deeper mappings are values."""
     flat: Overrides = {}
-    for key, value in settings.items():
+    for key, value in (
+        _resolved(settings) if isinstance(settings, DictConfig) else settings
+    ).items():
         key = str(key)
         holds_keys = key in SECTIONS or re.fullmatch(r"island(\.\w+(\.\w+)?)?", key)
         if holds_keys and isinstance(value, Mapping):
@@ -89,6 +103,24 @@ def flatten(settings: Mapping[Any, Any], leaf: Callable[[Any], Any] = lambda v: 
         else:
             flat[key] = leaf(value)
     return flat
+
+
+def _resolved(config: DictConfig) -> dict[Any, Any]:
+    """A text that only reads the environment stays an expression, so that it is not stored."""
+
+    def merged(value: Any, written: Any, depth: int) -> Any:
+        if depth < 2 and isinstance(value, dict) and isinstance(written, dict):
+            return {key: merged(inner, written[key], depth + 1) for key, inner in value.items()}
+        only_env = isinstance(written, str) and 0 < written.count("${") == written.count(
+            "${oc.env:"
+        )
+        return Expression(written) if only_env else value
+
+    try:
+        values = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    except OmegaConfBaseException as error:
+        raise BadInput(f"The config cannot be resolved: {str(error).splitlines()[0]}") from None
+    return dict(merged(values, OmegaConf.to_container(config), 0))
 
 
 def name_of(value: Any) -> Any:
@@ -109,9 +141,15 @@ def with_preset(overrides: Overrides, catalogue: Catalogue) -> Overrides:
 def under(base: Overrides, overrides: Overrides) -> Overrides:
     """What the base says of one option must not reach another that the user chose."""
     for group in GROUPS:
-        if group in base and name_of(overrides.get(group, base[group])) != base[group]:
+        if group in base and name_of(overrides.get(group, base[group])) != name_of(base[group]):
             base = {key: value for key, value in base.items() if not key.startswith(f"{group}.")}
     return without_replaced_budgets(base, overrides) | overrides
+
+
+def extended(stored: Overrides, changes: Overrides, given: Collection[str]) -> Overrides:
+    """Settings with a resume's changes. A new budget ends a stagnation unless it was `given`."""
+    kept = {key: stored[key] for key in ("stop.stagnation",) if key in given and key in stored}
+    return under(stored, kept | changes)
 
 
 BUDGETS = ("stop.generations", "stop.evaluations", "stop.seconds")

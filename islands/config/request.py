@@ -7,12 +7,19 @@ from typing import Annotated, Any
 from annotated_types import Ge, Le
 
 from islands.config.catalogue import Catalogue
-from islands.config.grid import MOST_RUNS, Grid, Interval, check_sweepable, split_grid
+from islands.config.grid import (
+    MOST_RUNS,
+    Grid,
+    Interval,
+    check_sweepable,
+    split_grid,
+    with_distinct_names,
+)
 from islands.config.overrides import Expression, Overrides, Typed, name_of
-from islands.config.values import Parameter, check, plain, read
-from islands.core.secrets import without_credentials
+from islands.config.values import Parameter, check, public, read
 from islands.core.types import Plain
 from islands.errors import BadInput
+from islands.secrets import redacted, without_credentials
 
 _COUNT = Parameter(Annotated[int, Ge(1), Le(10**15)])
 _SEED = Parameter(Annotated[int, Ge(0), Le(2**63 - 1)])
@@ -62,6 +69,7 @@ class Request:
             raise BadInput(
                 f"That is at least {max(counts.values()):,} runs; the limit is {MOST_RUNS:,}."
             )
+        grid = {key: with_distinct_names(values) for key, values in grid.items()}
         return cls(kind, {k: v for k, v in fixed.items() if k not in grid}, grid, counts, listed)
 
     def seeds(self, first: int) -> Sequence[int]:
@@ -70,10 +78,10 @@ class Request:
     def stored(self) -> Plain:
         """With no credentials, and with the user's objects reduced to their names."""
         fixed = {key: _stored(value) for key, value in self.fixed.items()}
-        if isinstance(uri := name_of(self.fixed.get("tracking.uri")), str):
+        if isinstance(uri := name_of(self.fixed.get("tracking.uri")), str) and uri[:2] != "${":
             fixed["tracking.uri"] = {"typed": without_credentials(uri)}
         grid = {
-            key: {"interval": values} if isinstance(values, Interval) else plain(list(values))
+            key: {"interval": values} if isinstance(values, Interval) else public(list(values))
             for key, values in self.grid.items()
         }
         return vars(self) | {"fixed": fixed, "grid": grid}
@@ -96,8 +104,8 @@ def read_count(name: str, value: Any) -> int:
 
 def _stored(value: Any) -> Plain:
     if isinstance(value, Expression):
-        return {"expression": value.source}
-    return {"typed": value.text} if isinstance(value, Typed) else {"value": plain(value)}
+        return {"expression": public(value.source)}
+    return {"typed": redacted(value.text)} if isinstance(value, Typed) else {"value": public(value)}
 
 
 def _restored(stored: Plain) -> Any:

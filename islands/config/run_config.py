@@ -1,10 +1,11 @@
 """From overrides to a checked run, with its problem, algorithms and operators built."""
 
 import dataclasses
+import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import yaml
@@ -14,18 +15,22 @@ from islands.algorithms.steering import Steering
 from islands.archipelago.model import IslandModel, Model, Stop
 from islands.archipelago.topology import Topology
 from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue
-from islands.config.overrides import Overrides, name_of, with_preset
+from islands.config.inputs import Inputs, inputs_of, inputs_of_classes
+from islands.config.origin import Origin
+from islands.config.overrides import Expression, Overrides, name_of, with_preset
 from islands.config.stages import Resolved, escaped, nested, resolve
 from islands.config.suitability import check_algorithm, check_exchange
-from islands.config.values import plain
-from islands.core.secrets import without_credentials
+from islands.config.values import exactly
 from islands.errors import BadInput, did_you_mean
 from islands.operators.operator import Crossover, Mutation, Selection
 from islands.problems.problem import Problem
 from islands.runtime.settings import Checkpoints, Evaluation, InProcess, OnRay, Work
-from islands.tracking.settings import Tracked, Untracked
+from islands.runtime.shipping import own_classes
+from islands.secrets import has_mask, redacted, secrets_in, without_credentials
+from islands.tracking.settings import Tracked, Untracked, usual_experiment
 
 PER_ISLAND = ("population", "initial", "algorithm", *OPERATOR_GROUPS)
+_SEARCH = ("seed", "islands", "topology", "migration", *PER_ISLAND)
 MOST_GENES = 500_000_000
 _BASES = {
     "problem": Problem,
@@ -51,7 +56,11 @@ class RunConfig:
     given: tuple[str, ...]
     """The keys that the user set."""
     island_settings: tuple[Overrides, ...]
-    config_dir: Path | None
+    origin: Origin
+    inputs: Inputs
+    """What, beside its settings, makes the problem this one."""
+    search_inputs: Inputs
+    """The same for the search: the user's own classes, and numbers from the environment."""
     notices: tuple[str, ...]
     unused: dict[str, str]
     """The overrides that no island uses, each with the reason."""
@@ -73,12 +82,25 @@ class RunConfig:
         return "# @package _global_\n" + yaml.safe_dump(tree, sort_keys=False, allow_unicode=True)
 
 
+class _Resolution(NamedTuple):
+    base: Resolved
+    special: dict[int, Resolved]
+    """The islands that have keys of their own."""
+    settings: Overrides
+    hidden: list[str]
+    expressions: Overrides
+    unused: dict[str, str]
+
+
 class Composer:
     """Makes runs. Those with the same problem share it, so its data is read once."""
 
-    def __init__(self, config_dir: str | Path | None = None) -> None:
-        self.catalogue = Catalogue(config_dir)
-        self._problems: dict[str, Problem] = {}
+    def __init__(self, config_dir: str | Path | None = None, origin: Origin | None = None) -> None:
+        """A stored run has an `origin` in place of a `config_dir`."""
+        self.catalogue = Catalogue(origin.config_dir_now() if origin else config_dir)
+        self._origin = origin or Origin.here(config_dir)
+        self._problems: dict[str, tuple[Problem, Inputs]] = {}
+        self._classes: dict[tuple[type, ...], Inputs] = {}
 
     def compose(self, overrides: Overrides) -> RunConfig:
         name = name_of(overrides.get("experiment"))
@@ -91,6 +113,31 @@ class Composer:
 
     def compose_leniently(self, overrides: Overrides) -> RunConfig:
         """Leave it to the caller to refuse the unused keys."""
+        resolution = self._resolve(overrides)
+        parts = (resolution.base, *resolution.special.values())
+        from_environment = {
+            text: s for part in parts for text, s in part.from_environment().items()
+        }
+        try:
+            return self._config(overrides, resolution, from_environment)
+        except BadInput as error:
+            if not from_environment:
+                raise
+            raise BadInput(redacted(str(error), from_environment)) from None
+
+    def settings_of(self, overrides: Overrides) -> Overrides:
+        """The settings that these give, with expressions as they were written. Nothing is built."""
+        resolution = self._resolve(overrides)
+        written = {key: Expression(source) for key, source in resolution.expressions.items()}
+        return resolution.settings | written
+
+    def reseed(self, config: RunConfig, seed: int) -> RunConfig:
+        if config.interpolated_from is not None:
+            return self.compose_leniently(config.interpolated_from | {"seed": seed})
+        model = dataclasses.replace(config.model, seed=seed)
+        return dataclasses.replace(config, model=model, settings=config.settings | {"seed": seed})
+
+    def _resolve(self, overrides: Overrides) -> _Resolution:
         shared, own = split_by_island(overrides)
         base = resolve(shared, self.catalogue)
         count = base.values["islands"]
@@ -110,54 +157,75 @@ class Composer:
                     f"island.{index}: {island.outline.why_unused(key)}"
                 )
 
-        settings = base.public()
-        if settings.get("tracking.uri"):
-            settings["tracking.uri"] = without_credentials(settings["tracking.uri"])
-        expressions = list(base.hidden)
+        if base.values.get("tracking.experiment", "") is None:
+            base.values["tracking.experiment"] = usual_experiment()
+        settings, hidden, expressions = base.public(), list(base.hidden), dict(base.expressions)
+        if base.values.get("tracking.uri") and "tracking.uri" not in hidden:
+            settings["tracking.uri"] = without_credentials(base.values["tracking.uri"])
         common = _island_settings(base)
         for index, island in special.items():
-            differences = _differences(_island_settings(island), common)
-            settings |= {f"island.{index}.{key}": value for key, value in differences.items()}
-            expressions += [f"island.{index}.{key}" for key in differences if key in island.hidden]
-        notices = [n for part in (base, *special.values()) for n in part.outline.notices]
+            for key, value in _differences(_island_settings(island), common).items():
+                settings[name := f"island.{index}.{key}"] = value
+                hidden += [name] * (key in island.hidden)
+                if key in island.expressions:
+                    expressions[name] = island.expressions[key]
+        return _Resolution(base, special, settings, hidden, expressions, unused)
+
+    def _config(
+        self, overrides: Overrides, resolution: _Resolution, from_environment: dict[str, str]
+    ) -> RunConfig:
+        base, special = resolution.base, resolution.special
+        parts = (base, *special.values())
+        for key in base.values.keys() - {"initial", "tracking.uri"}:
+            if has_mask(base.values[key]):
+                raise BadInput(f"{key} holds a secret, which is never stored. Give {key} again.")
         runtime, evaluation = _build(base, "runtime"), _build(base, "evaluation")
         if evaluation.reserves and isinstance(runtime, InProcess):
             raise BadInput("evaluation.cpus and evaluation.gpus are not used by runtime=local.")
-        model = self._model(base, special)
-        notices += model.problem.notices
+        problem, inputs = self._problem(base, from_environment)
+        model = self._model(problem, base, special)
+        notices = [notice for part in parts for notice in part.outline.notices]
+        notices += [redacted(notice, problem.secrets) for notice in problem.notices]
+        classes = tuple(kind for kind in own_classes(model) if kind is not type(problem))
+        if classes not in self._classes:
+            self._classes[classes] = inputs_of_classes(classes)
+        common = _island_settings(base)
         return RunConfig(
-            model,
-            runtime,
-            _build(base, "tracking"),
-            evaluation,
-            _build(base, "checkpoint"),
-            settings,
-            tuple(expressions),
-            tuple(overrides),
-            tuple(_island_settings(special[i]) if i in special else common for i in range(count)),
-            self.catalogue.folder,
-            tuple(dict.fromkeys(notices)),
-            unused,
-            overrides if any(part.interpolates for part in (base, *special.values())) else None,
+            model=model,
+            runtime=runtime,
+            tracking=_build(base, "tracking"),
+            evaluation=evaluation,
+            checkpoint=_build(base, "checkpoint"),
+            settings=resolution.settings,
+            expressions=tuple(resolution.hidden),
+            given=tuple(overrides),
+            island_settings=tuple(
+                _island_settings(special[i]) if i in special else common
+                for i in range(len(model.islands))
+            ),
+            origin=self._origin,
+            inputs=inputs | _hidden_numbers(base, ("problem",)),
+            search_inputs=self._classes[classes] | _hidden_numbers(base, _SEARCH),
+            notices=tuple(dict.fromkeys(notices)),
+            unused=resolution.unused,
+            interpolated_from=overrides if any(part.interpolates for part in parts) else None,
         )
 
-    def reseed(self, config: RunConfig, seed: int) -> RunConfig:
-        if config.interpolated_from is not None:
-            return self.compose_leniently(config.interpolated_from | {"seed": seed})
-        model = dataclasses.replace(config.model, seed=seed)
-        return dataclasses.replace(config, model=model, settings=config.settings | {"seed": seed})
-
-    def _model(self, base: Resolved, special: dict[int, Resolved]) -> Model:
-        arguments = base.arguments("problem")
+    def _problem(self, base: Resolved, from_environment: dict[str, str]) -> tuple[Problem, Inputs]:
+        arguments = self._origin.arguments_now(base.arguments("problem"))
         parts = {"genome": _build(base, "genome")} if "genome" in base.outline.choices else {}
-        values = [
-            v for own in arguments.values() for v in (own if isinstance(own, list) else [own])
-        ]
-        objects = [id(value) for value in values if callable(value)]
-        identity = repr((base.outline.choices["problem"], plain(arguments), objects, parts))
+        identity = repr((base.outline.choices["problem"], exactly(arguments), parts))
         if identity not in self._problems:
-            self._problems[identity] = _build(base, "problem", **parts)
-        problem, count = self._problems[identity], base.values["islands"]
+            problem = _build(base, "problem", **arguments, **parts)
+            secrets = from_environment | secrets_in(str(arguments.get("command", "")))
+            # A short text, such as a count, would be replaced where it means something else.
+            secrets = {text: shown for text, shown in secrets.items() if len(text) > 3}
+            vars(problem)["secrets"] = secrets  # the user's class may be frozen
+            self._problems[identity] = problem, inputs_of(problem)
+        return self._problems[identity]
+
+    def _model(self, problem: Problem, base: Resolved, special: dict[int, Resolved]) -> Model:
+        count = base.values["islands"]
         common = _island(base, problem) if len(special) < count else None
         islands = tuple(
             common if common and i not in special else _island(special[i], problem)
@@ -206,6 +274,15 @@ def _differences(own: Overrides, common: Overrides) -> Overrides:
     return {key: value for key, value in own.items() if key not in common or common[key] != value}
 
 
+def _hidden_numbers(resolved: Resolved, sections: tuple[str, ...]) -> Inputs:
+    """The settings show only the expression, so they would not show that its value changed."""
+    return {
+        f"the value of {key}": hashlib.sha256(repr(value).encode()).hexdigest()[:32]
+        for key in resolved.hidden
+        if key.split(".")[0] in sections and isinstance(value := resolved.values[key], int | float)
+    }
+
+
 def _build(resolved: Resolved, section: str, **parts: Any) -> Any:
     component = resolved.outline.components[section]
     if not issubclass(component, base := _BASES.get(section, object)):
@@ -213,7 +290,7 @@ def _build(resolved: Resolved, section: str, **parts: Any) -> Any:
             f"{section}={resolved.outline.choices[section]} names {component.__name__}, "
             f"which is not a subclass of {base.__module__}.{base.__name__}."
         )
-    return component(**resolved.arguments(section), **parts)
+    return component(**resolved.arguments(section) | parts)
 
 
 def _island(resolved: Resolved, problem: Problem) -> IslandModel:
@@ -222,12 +299,14 @@ def _island(resolved: Resolved, problem: Problem) -> IslandModel:
     operators = {group: _build(resolved, group) for group in OPERATOR_GROUPS if group in choices}
     algorithm = _build(resolved, "algorithm", **operators)
     check_algorithm(problem, algorithm, population, choices)
-    for group, part in ({"algorithm": algorithm} | operators).items():
+    parts = {"algorithm": algorithm} | operators
+    for group, part in parts.items():
         if not isinstance(space, part.spaces):
             raise BadInput(
                 f"{group}={choices[group]} works on {' or '.join(s.kind for s in part.spaces)}, "
                 f"but the genomes of problem={choices['problem']} are {space.kind}."
             )
+    for part in parts.values():  # only now, since an algorithm's check may call its operators
         part.check(space, population)
     if len(points) > population:
         raise BadInput(f"initial holds {len(points)} points, more than population={population}.")

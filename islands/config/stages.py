@@ -4,6 +4,7 @@ One defaults list would leave unused operators in the config, and let one operat
 into another.
 """
 
+import os
 import re
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -17,12 +18,13 @@ from islands.archipelago.model import Stop
 from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue, default_choices
 from islands.config.overrides import (
     Expression,
+    Named,
     Overrides,
     from_yaml,
     name_of,
     without_replaced_budgets,
 )
-from islands.config.values import Parameter, check, parameters, plain, read
+from islands.config.values import Parameter, check, parameters, plain, public, read
 from islands.core.types import Count, Plain
 from islands.errors import BadInput, did_you_mean
 from islands.problems.problem import Problem
@@ -74,8 +76,25 @@ class Resolved:
     hidden: Overrides = field(default_factory=dict)
     """For values that may come from the environment: the expression to show in their place."""
     unused: list[str] = field(default_factory=list)
-    interpolates: bool = False
-    """Whether an expression may depend on the seed."""
+    expressions: Overrides = field(default_factory=dict)
+    """What was written for the values that were interpolated."""
+    names: Overrides = field(default_factory=dict)
+    """For values that came with a name: that name."""
+
+    @property
+    def interpolates(self) -> bool:
+        """Whether an expression may depend on the seed."""
+        return "seed" in str(self.expressions)
+
+    def from_environment(self) -> dict[str, str]:
+        """The texts that came from the environment, each with the expression that gave it."""
+        found = {}
+        for name in re.findall(r"oc\.env:\s*(\w+)", str(self.hidden)):
+            found[os.environ.get(name, "")] = f"${{oc.env:{name}}}"
+        for key, source in self.hidden.items():
+            if isinstance(source, str) and _reads_environment(source):
+                found[str(self.values[key])] = source
+        return {text: source for text, source in found.items() if text}
 
     def arguments(self, section: str) -> Plain:
         prefix = f"{section}."
@@ -83,7 +102,7 @@ class Resolved:
 
     def public(self) -> Overrides:
         """The choices and the values, as they may be stored and printed."""
-        flat = self.outline.choices | plain(self.values) | self.hidden
+        flat = self.outline.choices | public(self.values | self.hidden) | self.names
         order = ["seed", "islands", "population", "initial", *GROUPS, *_FIXED_SECTIONS]
         return dict(sorted(flat.items(), key=lambda item: order.index(item[0].split(".")[0])))
 
@@ -149,7 +168,8 @@ def outline(overrides: Overrides, catalogue: Catalogue) -> Outline:
 
 def resolve(overrides: Overrides, catalogue: Catalogue) -> Resolved:
     shape = outline(overrides, catalogue)
-    resolved = Resolved(shape)
+    names = {k: v.name for k, v in overrides.items() if isinstance(v, Named) and k in shape.keys}
+    resolved = Resolved(shape, names=names)
     defaults = {key: from_yaml(value) for key, value in shape.defaults.items()}
     values = without_replaced_budgets(defaults, overrides)
     for key, value in sorted(overrides.items()):
@@ -170,7 +190,7 @@ def resolve(overrides: Overrides, catalogue: Catalogue) -> Resolved:
     for key in values.keys() - expressions.keys():
         values[key] = check(key, values[key], shape.keys[key])
     if expressions:
-        resolved.interpolates = "seed" in str(expressions)
+        resolved.expressions = expressions
         resolved.hidden = expressions if any(map(_reads_environment, expressions.values())) else {}
         for key, value in _interpolate(values, expressions).items():
             values[key] = check(key, value, shape.keys[key], resolved.hidden.get(key))

@@ -7,7 +7,7 @@ import re
 import reprlib
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,9 +15,12 @@ import numpy as np
 from omegaconf import MISSING
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from islands.config.overrides import Expression, Typed
+from islands.config.overrides import Expression, Named, Typed
+from islands.core.tagging import untagged
 from islands.core.types import Name
 from islands.errors import BadInput
+from islands.secrets import with_texts_redacted
+from islands.spaces.variables import Choice
 
 _RULES = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
 
@@ -55,6 +58,8 @@ def parameters(component: type) -> dict[str, Parameter]:
 
 def read(key: str, value: Any, parameter: Parameter) -> Any:
     """Interpret a value that was typed. Any other is already what it means."""
+    if isinstance(value, Named):
+        return read(key, value.value, parameter)
     if not isinstance(value, Typed):
         return value
     text = value.as_text()
@@ -94,27 +99,44 @@ def check(key: str, value: Any, parameter: Parameter, shown: Any = None) -> Any:
     raise BadInput(f"{key}={shown or _short(value)} is not allowed{place}: {reason}.")
 
 
-def plain(value: Any) -> Any:
+def _import_path(thing: Any) -> str:
+    named = thing if hasattr(thing, "__qualname__") else type(thing)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
+def plain(value: Any, stand_in: Callable[[Any], Any] = _import_path) -> Any:
     """A value as JSON and YAML can hold it. An object of the user's becomes its name."""
     if isinstance(value, np.generic | np.ndarray):
-        return plain(value.tolist())
+        return plain(value.tolist(), stand_in)
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     if value is None or isinstance(value, bool | int | float | str):
         return value
+    if isinstance(value, Named):
+        return value.name
     if isinstance(value, Mapping):
-        return {str(key): plain(inner) for key, inner in value.items()}
+        if value.keys() == {"choices"} and isinstance(value["choices"], list | tuple | range):
+            value = Choice(untagged(value["choices"])).as_plain()  # which keeps tuples
+        return {str(key): plain(inner, stand_in) for key, inner in value.items()}
     if hasattr(value, "as_plain"):
-        return plain(value.as_plain())
+        return plain(value.as_plain(), stand_in)
     if isinstance(value, list | tuple):
-        return [plain(inner) for inner in value]
-    if isinstance(value, Path):
-        return str(value)
-    named = value if hasattr(value, "__qualname__") else type(value)
-    return f"{named.__module__}:{named.__qualname__}"
+        return [plain(inner, stand_in) for inner in value]
+    return str(value) if isinstance(value, Path) else stand_in(value)
+
+
+def public(value: Any) -> Any:
+    """A value as it may be stored and printed."""
+    return with_texts_redacted(plain(value))
+
+
+def exactly(value: Any) -> str:
+    """Equal only for the same value. Two closures of one function have the same name."""
+    return repr(plain(value, id))
 
 
 def _short(value: Any) -> str:
+    value = with_texts_redacted(value)  # first, since a secret that is cut is not recognised
     return value[:60] if isinstance(value, str) else reprlib.repr(value)
 
 

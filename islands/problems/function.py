@@ -3,7 +3,7 @@
 import contextlib
 import inspect
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -84,10 +84,13 @@ class Function(UsersProblem):
         self.files = existing(files or [])
         self._objective = self._callable("problem.target", target)
         listed = constraints if isinstance(constraints, list) else [constraints]
-        self._constraints = [self._callable("problem.constraints", g) for g in listed if g]
+        self._constraints = [
+            self._callable("problem.constraints", g) for g in listed if g is not None
+        ]
+        self._gives_columns: dict[int, bool] = {}
 
-    def identity(self) -> str:
-        return own_code.digest((self._objective, *self._constraints, *self.space.own_code))
+    def own_functions(self) -> Sequence[Any]:
+        return self._objective, *self._constraints, *self.space.own_code
 
     def prepare(self) -> None:
         for function in filter(numba.extending.is_jitted, [self._objective, *self._constraints]):
@@ -98,13 +101,15 @@ class Function(UsersProblem):
 
     def evaluate(self, genomes: Floats) -> Floats:
         values = self._call(self._objective, genomes)
-        is_by_objective = self.objectives > 1 and isinstance(values, tuple)
-        return np.asarray(np.column_stack(values) if is_by_objective else values, np.float64)
+        if self.objectives == 1:
+            return np.asarray(values, np.float64)
+        return self._row_per_point(0, values, genomes)
 
     def score(self, genomes: Floats) -> Scores:
         scores = super().score(genomes)
-        for constraint in self._constraints:
-            add_violations(scores, np.asarray(self._call(constraint, genomes), dtype=np.float64))
+        for place, constraint in enumerate(self._constraints, 1):
+            limits = _checked_limits(self._call(constraint, genomes))
+            add_violations(scores, self._row_per_point(place, limits, genomes))
         return scores
 
     def assess(self, genomes: Floats) -> tuple[Scores, Notes]:
@@ -145,6 +150,22 @@ class Function(UsersProblem):
         if not (self.space.names and isinstance(self.space, Variables)):
             return function(self.space.rows(genomes))
         return function(**dict(zip(self.space.names, self.space.columns(genomes), strict=True)))
+
+    def _row_per_point(self, place: int, returned: Any, genomes: Floats) -> Floats:
+        """What that one of `own_functions` returned. It may have given an array for each column."""
+        count = len(genomes)
+        if isinstance(returned, tuple) and any(map(np.ndim, returned)):
+            return np.column_stack(returned).astype(np.float64)
+        table = np.asarray(returned, np.float64)
+        if table.ndim != 2 or table.size == 1 or not self._is_vectorized:
+            return table
+        if table.shape != (count, count):
+            self._gives_columns[place] = table.shape[0] != count
+        elif place not in self._gives_columns:  # only a call with another count can tell
+            self.count_repeats(1)
+            alone = self._call(self.own_functions()[place], genomes[:1])
+            self._gives_columns[place] = np.shape(alone)[0] != 1
+        return np.ascontiguousarray(table.T) if self._gives_columns[place] else table
 
     def _assess_each(self, genomes: Floats) -> tuple[Scores, Notes]:
         """No point is evaluated twice because another one failed."""
@@ -199,8 +220,21 @@ def _collect(results: Iterable[Any], count: int, notes: Notes) -> list[Any]:
     return found
 
 
+def _checked_limits(limits: Any) -> Any:
+    """As numbers, True would be a violation, which is seldom what the user means."""
+    if isinstance(limits, list | tuple):
+        for part in limits:
+            _checked_limits(part)
+    elif not isinstance(limits, float) and (limits is None or np.asarray(limits).dtype == bool):
+        raise BadInput(
+            f"A constraint returned {'None' if limits is None else 'True or False'}. Return a "
+            "number that is <= 0 where it is met: for x[0] >= 3, return 3 - x[0]."
+        )
+    return limits
+
+
 def _violation(limits: Any) -> float:
-    return float(np.maximum(np.asarray(limits, dtype=np.float64), 0).sum())
+    return float(np.maximum(np.asarray(_checked_limits(limits), dtype=np.float64), 0).sum())
 
 
 def add_violations(scores: Scores, limits: Floats) -> None:

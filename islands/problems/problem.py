@@ -2,8 +2,9 @@ import copy
 import math
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from islands.core.ordering import Failure, to_scores
 from islands.core.streams import spawn
 from islands.core.types import Floats, Genomes, Plain, Scores, Stream
 from islands.errors import BadInput
+from islands.secrets import redacted
 from islands.spaces.space import Space
 
 if TYPE_CHECKING:
@@ -77,6 +79,10 @@ class Problem(ABC):
     """The user's files that it depends on. A resume checks them, and a cluster gets them."""
     notices: Sequence[str] = ()
     """What to tell the user before the run."""
+    is_noisy: bool = False
+    """Whether the user has said that one point may give different values."""
+    secrets: Mapping[str, str] = MappingProxyType({})
+    """Texts to keep out of the notes, each with what to write in its place."""
 
     @abstractmethod
     def evaluate(self, genomes: Genomes) -> Floats:
@@ -124,9 +130,19 @@ class Problem(ABC):
         """A kernel that does all that `evaluate` does, if there is one."""
         return None
 
-    def identity(self) -> str:
-        """What a resume must find unchanged, beside the config and the files."""
-        return ""
+    def own_functions(self) -> Sequence[Any]:
+        """The user's functions that it calls. A resume checks that they are unchanged."""
+        return ()
+
+    def count_repeats(self, rows: int) -> None:
+        vars(self)["_repeats"] = self.take_repeats() + rows  # the user's class may be frozen
+
+    def take_repeats(self) -> int:
+        """How many rows `assess` has passed on a second time, since the last call."""
+        return int(vars(self).pop("_repeats", 0))
+
+    def without_secrets(self, notes: Notes) -> Notes:
+        return {row: redacted(note, self.secrets) for row, note in notes.items()}
 
     @property
     def sign(self) -> float:
@@ -162,6 +178,7 @@ class Problem(ABC):
         except (Exception, SystemExit) as error:
             if len(genomes) == 1:
                 return failed(Failure.EXCEPTION, self.score_columns), {0: users_traceback(error)}
+        self.count_repeats(len(genomes))
         return joined([self.assess(genomes[row : row + 1]) for row in range(len(genomes))])
 
 

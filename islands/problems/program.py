@@ -43,7 +43,7 @@ class Program(UsersProblem):
         reference: list[float] | None = None,
         constraints: CountOrZero = 0,
     ) -> None:
-        self.space, self._is_noisy = Variables(space), noisy
+        self.space, self.is_noisy = Variables(space), noisy
         self.set_objectives(objectives, maximize, reference)
         self._number_count = objectives + constraints
         self._words = _split(command)
@@ -68,7 +68,7 @@ class Program(UsersProblem):
         self.files = [*map(Path, sorted(self._in_place)), *copied, *(templates or [])]
 
     def cache_keys(self, genomes: Floats) -> list[bytes] | None:
-        if self._is_noisy:
+        if self.is_noisy:
             return None
         points = self.space.solutions(genomes)
         return [hashlib.sha256(json.dumps(point).encode()).digest()[:16] for point in points]

@@ -13,11 +13,13 @@ from typing import Any
 
 import numpy as np
 
+from islands.core.environment import set_environment
 from islands.errors import RunFailed
 from islands.runtime.faults import WorkerLost
-from islands.runtime.ray_session import Session, ray, set_environment
+from islands.runtime.ray_session import Session, ray
 from islands.runtime.sandbox import thread_limits
 from islands.runtime.shipping import Workspace
+from islands.runtime.signals import let_children_be_terminated
 
 Call = Any
 """A Ray object reference."""
@@ -54,6 +56,7 @@ unpack = pickle.loads
 class IslandsActor:
     def __init__(self, environment: dict[str, str | None], workspace: Workspace | None) -> None:
         set_environment(environment)
+        let_children_be_terminated()
         if workspace is not None:
             workspace.enter()
             os.environ.update(thread_limits(1))
@@ -86,10 +89,13 @@ class IslandsActor:
 class Actor:
     def __init__(self, session: Session, cpus: float, gpus: float, workspace: Any) -> None:
         self.resources = cpus, gpus
+        # On a private Ray we count the CPUs ourselves. An idle actor that held one would make the
+        # caller's own tasks wait for ever.
+        held = 0 if session.scratch else cpus
         options = {"scheduling_strategy": "SPREAD", "enable_task_events": False}
         self._handle = (
             _remote_class()
-            .options(num_cpus=cpus, num_gpus=gpus, **options)
+            .options(num_cpus=held, num_gpus=gpus, **options)
             .remote(session.restored_environment, workspace)
         )
 

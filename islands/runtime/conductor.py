@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 from islands.archipelago.archipelago import Ending
@@ -26,7 +27,6 @@ class Outcome(NamedTuple):
     """False if the time ran out first."""
     seconds_evolving: float
     recoveries: int
-    retries: int
 
 
 class Conductor:
@@ -37,14 +37,17 @@ class Conductor:
         recorder: Recorder,
         checkpoints: Checkpoints,
         surroundings: Surroundings,
+        on_checkpoint: Callable[[], None],
     ) -> None:
+        """`on_checkpoint` is called after each checkpoint but the last."""
+        self._on_checkpoint = on_checkpoint
         self._placement, self._recorder, self._surroundings = placement, recorder, surroundings
         self._time_limit = model.stop.seconds or math.inf
         self._every = checkpoints.every
         self._state: Plain | None = recorder.saved.get("state")
         self._clock_zero: float | None = None
         self._next_checkpoint = 0.0
-        self._losses_in_a_row = self._recoveries = self._retries = 0
+        self._losses_in_a_row = self._recoveries = 0
 
     def conduct(self) -> Outcome:
         """Raises `KeyboardInterrupt`, after a checkpoint, when the run is interrupted."""
@@ -91,18 +94,17 @@ class Conductor:
             seconds, length = self._seconds(), min(4 * length, SLICE_SECONDS)
             recorder.add(progress.records)
             self._surroundings.watcher.progress(progress, seconds)
-            self._retries += progress.activity.retries
             moves = moves or stage.should_move() or self._placement.should_move(progress)
             if progress.state is None:
                 continue
             self._state = progress.state
             ends = progress.finished or out_of_time
             if interrupted or (recorder.is_kept if ends else is_due):
-                self._save(progress.state, seconds)
+                self._save(progress.state, seconds, ends)
             if ends:
                 ending = stage.engine.close()
                 recorder.add(ending.records)
-                return Outcome(ending, progress.finished, seconds, self._recoveries, self._retries)
+                return Outcome(ending, progress.finished, seconds, self._recoveries)
             if interrupted:
                 raise KeyboardInterrupt
             if is_due:
@@ -110,9 +112,11 @@ class Conductor:
             if halts:
                 return None
 
-    def _save(self, state: Plain, seconds: float) -> None:
+    def _save(self, state: Plain, seconds: float, is_last: bool) -> None:
         started = time.thread_time()
         self._recorder.checkpoint(state, seconds)
+        if not is_last:
+            self._on_checkpoint()
         # Gathering the state costs about as much again. Waiting for the disk is not counted.
         least_gap = 2 * (time.thread_time() - started) / MOST_CHECKPOINT_SHARE
         self._losses_in_a_row = 0

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Iterator
 from types import FrameType
 
+from islands.runtime.signals import handling
+
 MOST_LOSSES_IN_A_ROW = 5
 """Losses with no progress between them, after which the fault is taken to be the run's own."""
 GRACE_SECONDS = 1.0
@@ -18,7 +20,7 @@ class WorkerLost(Exception):
 
 @contextlib.contextmanager
 def interruptions() -> Iterator[threading.Event]:
-    """An event that Ctrl-C or SIGTERM sets. After the grace time, `KeyboardInterrupt` follows."""
+    """An event that Ctrl-C, SIGTERM or a hang-up sets. `KeyboardInterrupt` soon follows."""
     requested, main = threading.Event(), threading.main_thread()
     if threading.current_thread() is not main:
         yield requested
@@ -32,10 +34,10 @@ def interruptions() -> Iterator[threading.Event]:
         requested.set()
         timer.start()
 
-    previous = {n: signal.signal(n, on_signal) for n in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield requested
-    finally:
-        timer.cancel()
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    numbers += [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) == signal.SIG_DFL)  # not in nohup
+    with handling(dict.fromkeys(numbers, on_signal)):
+        try:
+            yield requested
+        finally:
+            timer.cancel()

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from islands.archipelago.archipelago import Archipelago
 from islands.core.types import Plain
-from islands.runtime.placement import Placement, Reputation
+from islands.runtime.placement import OpenPool, Placement, Reputation
 from islands.runtime.pool import Pool
 from islands.runtime.sandbox import InThisProcess, Sandbox
 from islands.runtime.settings import Work
@@ -56,19 +56,17 @@ class _LocalPlacement(Placement):
     def inline(self, state: Plain | None) -> Stage:
         return Stage(Archipelago.in_one_process(self.work.model, state))
 
-    def pooled(self, state: Plain | None) -> Stage:
+    def open_pool(self, journal: Plain | None) -> OpenPool:
         """One evaluation at a time, so that the run can be saved between any two."""
         model, runtime = self.work.model, self._runtime
         lines: Lines = InThisProcess(model.problem)
         if self.work.needs_isolation:
             lines = runtime.sandbox_for(self.work)
-        pool = Pool(model.problem, lines, state["journal"] if state else None)
+        pool = Pool(model.problem, lines, journal)
         pool.add_worker(0)
 
         def leave(sound: bool) -> None:
             if not sound or pool.busy_workers():
                 runtime.close()
 
-        return Stage(
-            Archipelago.in_one_process(model, state, pool), leave=leave, before_move=pool.drain
-        )
+        return OpenPool(pool, lambda: False, leave)

@@ -2,11 +2,14 @@
 
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from islands.archipelago.archipelago import Progress
+from islands.archipelago.archipelago import Archipelago, Progress
 from islands.core.ordering import Failure
 from islands.core.types import Plain
+from islands.runtime.pool import Pool
 from islands.runtime.settings import Work
 from islands.runtime.stage import Stage
 
@@ -24,6 +27,14 @@ class Reputation:
     suspect_until: float = 0.0
 
 
+class OpenPool(NamedTuple):
+    pool: Pool
+    top_up: Callable[[], bool]
+    """Replaces lost workers. Call it often."""
+    close: Callable[[bool], None]
+    """Is told whether the workers are fit to use again."""
+
+
 class Placement(ABC):
     """The user's code starts in a pool, where it is timed and can crash safely."""
 
@@ -39,7 +50,13 @@ class Placement(ABC):
     def inline(self, state: Plain | None) -> Stage: ...
 
     @abstractmethod
-    def pooled(self, state: Plain | None) -> Stage: ...
+    def open_pool(self, journal: Plain | None) -> OpenPool: ...
+
+    def pooled(self, state: Plain | None) -> Stage:
+        pool, top_up, close = self.open_pool(state["journal"] if state else None)
+        return Stage(
+            Archipelago.in_one_process(self.work.model, state, pool), top_up, close, pool.drain
+        )
 
     def stage(self, state: Plain | None, after_loss: bool) -> Stage:
         if after_loss and self.work.model.problem.foreign and not self._is_pooled:

@@ -4,7 +4,7 @@ import math
 import statistics
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from islands.archipelago.island import Island
 from islands.archipelago.messages import Activity
 from islands.core.types import Genomes, Plain, Scores
 from islands.errors import RunFailed
-from islands.problems.problem import Notes, Problem
+from islands.problems.problem import Notes, Occasion, Problem
 from islands.runtime.faults import MOST_LOSSES_IN_A_ROW, WorkerLost
 from islands.runtime.stage import Lines
 from islands.runtime.supervisor import Assessed, Batch
@@ -28,13 +28,14 @@ _REPEAT = "This point had already been evaluated."
 class _Request:
     """An island's batch. Rows that are not scored yet hold NaN."""
 
-    island: Island
+    occasion: Occasion | None
     genomes: Genomes
     scores: Scores
     notes: Notes
     keys: list[bytes] | None
     unsent: deque[int] = field(default_factory=deque)
     missing: int = 0
+    retries: int = 0
 
 
 class _Task(NamedTuple):
@@ -48,10 +49,10 @@ class Pool:
         self._problem, self._lines = problem, lines
         self._idle: list[int] = []
         self._running: dict[int, _Task] = {}
-        self._open: dict[int, _Request] = {}
+        self._open: dict[Island, _Request] = {}
         self._queue: deque[_Request] = deque()
         self._recent: deque[float] = deque(maxlen=31)
-        self._retries = self._losses_in_a_row = 0
+        self._losses_in_a_row = 0
         self.lost: list[int] = []
         """Workers that have died, for whoever added them to replace."""
         self._no_scores = np.empty((0, problem.score_columns))
@@ -72,7 +73,7 @@ class Pool:
     def serve(self, islands: Sequence[Island], deadline: float) -> bool:
         while True:
             for island in islands:
-                if island.index not in self._open and (genomes := island.request()) is not None:
+                if island not in self._open and (genomes := island.request()) is not None:
                     self._open_request(island, genomes)
             if not self._open:
                 return True
@@ -84,6 +85,17 @@ class Pool:
             if not complete:
                 self._collect(min(left, 1))
 
+    def evaluate(self, genomes: Genomes, meanwhile: Callable[[], object]) -> tuple[Scores, Notes]:
+        """Score genomes that belong to no island, whatever the cache holds."""
+        scores = np.full((len(genomes), self._problem.score_columns), math.nan)
+        request = _Request(None, genomes, scores, {}, None, deque(range(len(scores))), len(scores))
+        self._queue.append(request)
+        while request.missing:
+            self._dispatch()
+            self._collect(0.2)
+            meanwhile()
+        return scores, request.notes
+
     def drain(self) -> None:
         """Finish the open requests, so that leaving the pool repeats no evaluation."""
         self._hand_over()
@@ -92,20 +104,20 @@ class Pool:
             self._hand_over()
 
     def conclude(self) -> None:
-        for request in self._open.values():
+        for island, request in self._open.items():
             if done := int(np.argmax(np.isnan(request.scores[:, 0]))):
                 notes = {row: note for row, note in request.notes.items() if row < done}
-                request.island.receive(request.scores[:done], notes)
+                island.receive(request.scores[:done], notes, request.retries)
 
     def activity(self) -> Activity:
-        now, (retries, self._retries) = time.monotonic(), (self._retries, 0)
+        now = time.monotonic()
         longest = max((now - task.started for task in self._running.values()), default=0)
-        return Activity(self._seconds_each(), longest, retries)
+        return Activity(self._seconds_each(), longest)
 
     def state(self) -> Plain:
         requests = [
-            [index, r.island.evaluations, r.scores.copy(), list(r.notes.items())]
-            for index, r in self._open.items()
+            [island.index, island.evaluations, r.scores.copy(), list(r.notes.items()), r.retries]
+            for island, r in self._open.items()
         ]
         return {
             "requests": requests + [[*place, *rest] for place, rest in self._saved.items()],
@@ -118,10 +130,14 @@ class Pool:
         return statistics.median(self._recent) if len(self._recent) >= 3 else None
 
     def _open_request(self, island: Island, genomes: Genomes) -> None:
-        saved, notes = self._saved.pop((island.index, island.evaluations), (self._no_scores, []))
+        place = island.index, island.evaluations
+        saved, notes, *retries = self._saved.pop(place, (self._no_scores, []))
         scores = np.full((len(genomes), self._problem.score_columns), math.nan)
         scores[: len(saved)] = saved
-        request = _Request(island, genomes, scores, dict(notes), self._problem.cache_keys(genomes))
+        keys = self._problem.cache_keys(genomes)
+        request = _Request(
+            island.occasion(), genomes, scores, dict(notes), keys, retries=sum(retries)
+        )
         rows = np.flatnonzero(np.isnan(scores[:, 0])).tolist()
         request.missing = len(rows)
         for row in rows:
@@ -136,17 +152,17 @@ class Pool:
             else:
                 self._followers[key] = []
                 request.unsent.append(row)
-        self._open[island.index] = request
+        self._open[island] = request
         if request.unsent:
             self._queue.append(request)
 
     def _hand_over(self) -> bool:
         """Give tasks to idle workers, and scores to islands. True if an island got some."""
         self._dispatch()
-        complete = [request for request in self._open.values() if not request.missing]
-        for request in complete:
-            del self._open[request.island.index]
-            request.island.receive(request.scores, request.notes)
+        complete = [island for island, request in self._open.items() if not request.missing]
+        for island in complete:
+            request = self._open.pop(island)
+            island.receive(request.scores, request.notes, request.retries)
         return bool(complete)
 
     def _dispatch(self) -> None:
@@ -158,9 +174,7 @@ class Pool:
                 self._queue.popleft()
             worker = self._idle.pop()
             self._running[worker] = _Task(request, rows, time.monotonic())
-            self._lines.send(
-                worker, "assess", Batch(request.genomes[rows], request.island.occasion())
-            )
+            self._lines.send(worker, "assess", Batch(request.genomes[rows], request.occasion))
 
     def _task_rows(self) -> int:
         """Whole batches, since a vectorised objective's batches must not depend on timing."""
@@ -184,14 +198,15 @@ class Pool:
     def _accept(self, task: _Task, answer: Assessed) -> None:
         request, self._losses_in_a_row = task.request, 0
         self._recent.append(answer.seconds / len(task.rows))
-        self._retries += answer.retries
+        request.retries += answer.retries
+        notes = self._problem.without_secrets(answer.notes)
         for place, (row, score) in enumerate(zip(task.rows, answer.scores.tolist(), strict=True)):
             waiting = [(request, row)]
             if request.keys:
                 self._cache[request.keys[row]] = score
                 waiting += self._followers.pop(request.keys[row])
             for waiter in waiting:
-                self._fill(*waiter, score, answer.notes.get(place))
+                self._fill(*waiter, score, notes.get(place))
 
     def _fill(self, request: _Request, row: int, score: list[float], note: str | None) -> None:
         request.scores[row] = score

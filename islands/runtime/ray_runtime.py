@@ -9,7 +9,7 @@ from islands.errors import BadInput
 from islands.runtime.actors import Actor
 from islands.runtime.faults import WorkerLost
 from islands.runtime.lines import lines_for
-from islands.runtime.placement import Placement, Reputation
+from islands.runtime.placement import OpenPool, Placement, Reputation
 from islands.runtime.pool import Pool
 from islands.runtime.ray_session import Session
 from islands.runtime.remote import ActorCrew, Gathered, SpreadCrew, wait, whole_run
@@ -33,7 +33,7 @@ class RayRuntime:
         session, workspace = Session.open(settings), None
         if self.has_own_code:
             files = {path for work in works for path in work.model.problem.files}
-            workspace = Workspace.here() if session.scratch else Workspace.packed(files)
+            workspace = Workspace.here() if session.is_local() else Workspace.packed(files)
         self.troupe = Troupe(session, settings.cpus, workspace)
         for evaluation in self._evaluations:
             if evaluation.reserves and not self.troupe.room_for(evaluation.cpus, evaluation.gpus):
@@ -83,10 +83,10 @@ class _RayPlacement(Placement):
     def lanes(self) -> int:
         return self._share or self._runtime.lanes_for(self.work.evaluation)
 
-    def pooled(self, state: Plain | None) -> Stage:
+    def open_pool(self, journal: Plain | None) -> OpenPool:
         model, evaluation = self.work.model, self.work.evaluation
         lines = lines_for(self._troupe.session)
-        pool = Pool(model.problem, lines, state["journal"] if state else None)
+        pool = Pool(model.problem, lines, journal)
         cpus = evaluation.cpus if evaluation.reserves else self._runtime.cpus_each()
         most = sum(island.population for island in model.islands)
         staff = Staff(self.work, pool, lines, self._troupe, cpus, lambda: min(self.lanes(), most))
@@ -95,9 +95,7 @@ class _RayPlacement(Placement):
         except BaseException:
             staff.dismiss(sound=False)
             raise
-        return Stage(
-            Archipelago.in_one_process(model, state, pool), staff.top_up, staff.dismiss, pool.drain
-        )
+        return OpenPool(pool, staff.top_up, staff.dismiss)
 
     def inline(self, state: Plain | None) -> Stage:
         count = self._actor_count()

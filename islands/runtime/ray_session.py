@@ -12,25 +12,21 @@ import socket
 import tempfile
 import threading
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
-
-from islands.core.secrets import without_credentials
-from islands.errors import BadInput
-from islands.runtime.settings import OnRay
-
-# Ray reads some of these as it is imported.
-os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-os.environ["RAY_USAGE_STATS_REPORT_URL"] = ""
-os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
-
 import ray
 from ray._private import ray_constants
 from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
-__all__ = ["Session", "ray", "set_environment"]
+from islands.core.environment import environment
+from islands.errors import BadInput
+from islands.runtime.settings import OnRay
+from islands.secrets import without_credentials
+
+_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": ""}
+__all__ = ["Session", "ray"]
 OBJECT_STORE_BYTES = 512 * 2**20
 LONGEST_TEMPORARY_PATH = 22
 """A socket's path may have 107 bytes, and Ray and our own folder need the rest."""
@@ -48,12 +44,23 @@ class Session:
         self.scratch: Path | None = None
         """The folder of a private Ray: one that this process started."""
         self._is_ours = not ray.is_initialized()
+        self._node: object = None
+        """Ray's handle on the connection, which changes if the caller makes another."""
+        self._undo = contextlib.ExitStack()
 
     @classmethod
     def open(cls, settings: OnRay) -> "Session":
-        wanted = OnRay(settings.address, None if settings.address else settings.cpus)
-        if cls.current is not None and (cls.current.settings != wanted or not ray.is_initialized()):
+        address = _address(settings)
+        wanted = OnRay(address, None if address else settings.cpus)
+        if cls.current is not None and (cls.current.settings != wanted or cls.current._is_over()):
             cls.shut_down()
+        if (
+            address
+            and settings.address
+            and ray.is_initialized()
+            and not (cls.current and cls.current._is_ours)
+        ):
+            _require_connected_to(settings.address)
         if cls.current is None:
             cls.current = cls(wanted)
             try:
@@ -75,9 +82,11 @@ class Session:
         if session is None or not session._is_ours:
             return
         started = session._processes()
-        with _own_signal_handlers():
-            ray.shutdown()
-        AuthenticationTokenLoader.instance().reset_cache()
+        if not (session._node and session._is_over() and ray.is_initialized()):  # the caller's
+            with _own_signal_handlers():
+                ray.shutdown()
+            AuthenticationTokenLoader.instance().reset_cache()
+        session._undo.close()
         # Ray's agents would linger for a minute, and a start that was cut short leaves more.
         for process in started:
             with contextlib.suppress(psutil.Error):
@@ -85,31 +94,51 @@ class Session:
         if session.scratch is not None:
             shutil.rmtree(session.scratch, ignore_errors=True)
 
+    def is_local(self) -> bool:
+        """Whether this process started Ray, and it has no other node."""
+        node = ray._private.worker._global_node
+        return bool(self.scratch or (node is not None and node.head and len(ray.nodes()) == 1))
+
+    def _is_over(self) -> bool:
+        return not ray.is_initialized() or ray._private.worker._global_node is not self._node
+
     def _connect(self) -> None:
-        if not self._is_ours:
-            return
-        AuthenticationTokenLoader.instance().reset_cache()  # an earlier Ray's token is kept there
-        with _own_signal_handlers(), warnings.catch_warnings():
-            warnings.simplefilter("ignore", FutureWarning)
-            if self.settings.address is None:
-                self._start()
-            else:
-                self._join(self.settings.address)
+        if self._is_ours:
+            AuthenticationTokenLoader.instance().reset_cache()  # it holds an earlier Ray's token
+            # With this off, Ray listens on loopback only.
+            is_cluster = self.settings.address is not None
+            self._undo.enter_context(_constant("ENABLE_RAY_CLUSTER", is_cluster))
+            with (
+                environment(_QUIET),
+                _constant("RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),  # it would upload the folder
+                _own_signal_handlers(),
+                warnings.catch_warnings(action="ignore", category=FutureWarning),
+            ):
+                if self.settings.address is None:
+                    self._start()
+                else:
+                    self._join(self.settings.address)
+        self._node = ray._private.worker._global_node
 
     def _start(self) -> None:
         is_short = len(os.fsencode(tempfile.gettempdir())) <= LONGEST_TEMPORARY_PATH
         self.scratch = Path(tempfile.mkdtemp(prefix="isl", dir=None if is_short else "/tmp"))
         # Ray asks cloud metadata addresses where it runs, unless this file is in its home.
         (self.scratch / "ray_bootstrap_config.yaml").write_text("{}")
-        private = {
+        # numba and matplotlib choose their folders as they are imported, here and in the actors.
+        home = Path(os.path.expanduser("~"))  # noqa: PTH111 (Path raises for a user with no home)
+        folders = {
             "HOME": str(self.scratch),
+            "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(home / ".cache"),
+            "XDG_CONFIG_HOME": os.environ.get("XDG_CONFIG_HOME") or str(home / ".config"),
+        }
+        private = folders | {
             "PYTHONUSERBASE": site.getuserbase(),
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # listen on loopback only
             "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32),
         }
-        self.restored_environment = {"HOME": os.environ.get("HOME")}
-        ray_constants.ENABLE_RAY_CLUSTER = False
-        with _environment(private):
+        self.restored_environment = {name: os.environ.get(name) for name in folders}
+        with environment(private):
             ray.init(
                 address="local",
                 num_cpus=self.settings.cpus,
@@ -121,8 +150,7 @@ class Session:
             )
 
     def _join(self, address: str) -> None:
-        shown = without_credentials(address)
-        ray_constants.ENABLE_RAY_CLUSTER = True
+        key = "RAY_ADDRESS" if address == os.environ.get("RAY_ADDRESS") else "runtime.address"
         try:
             if address != "auto":
                 # Ray would retry an address that does not answer for minutes.
@@ -131,8 +159,8 @@ class Session:
             ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
         except (OSError, ValueError, OverflowError, ray.exceptions.RayError) as error:
             raise BadInput(
-                f"runtime.address={shown} is not the HOST:PORT of a Ray cluster that can be "
-                f"joined: {error}"
+                f"{key}={without_credentials(address)} is not the HOST:PORT of a Ray cluster that "
+                f"can be joined: {error}"
             ) from None
 
     def _processes(self) -> list[psutil.Process]:
@@ -144,22 +172,39 @@ class Session:
         return found
 
 
-def set_environment(values: Mapping[str, str | None]) -> None:
-    for name, value in values.items():
-        if value is None:
-            os.environ.pop(name, None)
-        else:
-            os.environ[name] = value
+def _address(settings: OnRay) -> str | None:
+    """None for a private Ray. As in `ray.init`, the environment names the usual cluster."""
+    address = settings.address or os.environ.get("RAY_ADDRESS")
+    return None if address in ("", "local") else address
+
+
+def _require_connected_to(address: str) -> None:
+    """A process can be on one cluster only, and the caller has chosen it already."""
+
+    def resolved(place: str) -> tuple[str, str]:
+        host, _, port = place.split("://")[-1].rpartition(":")
+        with contextlib.suppress(OSError, ValueError):
+            host = socket.gethostbyname(host)
+        return ("127.0.0.1" if host == ray.util.get_node_ip_address() else host), port
+
+    if address == "auto" or ray.util.client.ray.is_connected():
+        return
+    if resolved(address) != resolved(current := ray.get_runtime_context().gcs_address or ""):
+        raise BadInput(
+            f"runtime.address is {without_credentials(address)}, but this program has called "
+            f"ray.init() and is on {current}. Call ray.shutdown() first, or leave the key out."
+        )
 
 
 @contextlib.contextmanager
-def _environment(values: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in values}
-    set_environment(values)
+def _constant(name: str, value: bool) -> Iterator[None]:
+    """Ray reads these from the environment as it is imported, which the caller may have done."""
+    earlier = getattr(ray_constants, name)
+    setattr(ray_constants, name, value)
     try:
         yield
     finally:
-        set_environment(before)
+        setattr(ray_constants, name, earlier)
 
 
 @contextlib.contextmanager

@@ -12,9 +12,9 @@ import threadpoolctl
 from islands.runtime.local import LocalRuntime
 from islands.runtime.placement import Placement
 from islands.runtime.settings import InProcess, OnRay, Work
-from islands.runtime.shipping import has_own_code, require_picklable
+from islands.runtime.shipping import has_own_code, own_classes, require_picklable
 from islands.runtime.stage import Surroundings
-from islands.runtime.warm_up import warm_up
+from islands.runtime.warm_up import require_storable_memory, warm_up
 
 
 class Runtime(Protocol):
@@ -34,6 +34,8 @@ def check_runnable(settings: OnRay | InProcess, works: Sequence[Work]) -> None:
     for work in {id(work.model.problem): work for work in works}.values():
         if has_own_code(work.model) and (isinstance(settings, OnRay) or work.needs_isolation):
             require_picklable(work.model)
+    for work in {tuple(own_classes(work.model)): work for work in works}.values():
+        require_storable_memory(work.model)
 
 
 @contextlib.contextmanager

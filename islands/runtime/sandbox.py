@@ -89,8 +89,9 @@ class InThisProcess:
 
     def receive(self, timeout: float) -> dict[int, Any]:
         started = time.perf_counter()
-        scores, notes = self._problem.on(self._occasion).assess(self._genomes)
-        return {0: Assessed(scores, notes, time.perf_counter() - started)}
+        problem = self._problem.on(self._occasion)
+        scores, notes = problem.assess(self._genomes)
+        return {0: Assessed(scores, notes, time.perf_counter() - started, problem.take_repeats())}
 
     def close(self) -> None:
         pass

@@ -18,9 +18,11 @@ from typing import Any, ClassVar
 import cloudpickle
 
 from islands.archipelago.model import Model
+from islands.core.identity import cell_values
 from islands.core.own_code import own_file, own_modules
 from islands.errors import BadInput
 from islands.operators.operator import Part
+from islands.runtime.subprocesses import arrived
 
 MOST_SHIPPED_BYTES = 2**30
 _registry_lock = threading.Lock()
@@ -47,9 +49,31 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         cloudpickle.Pickler.dispatch_table,
     )
 
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.by_value: list[Any] = []
+
+    def reducer_override(self, thing: Any) -> Any:
+        reduced = super().reducer_override(thing)
+        if reduced is not NotImplemented:
+            self.by_value.append(thing)
+        return reduced
+
+
+@dataclass
+class _Parcel:
+    """Unpickles as `thing`. The list is full by the time that the pickler comes to it."""
+
+    thing: object
+    by_value: list[Any]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return arrived, (self.thing, self.by_value)
+
 
 def _dumps(thing: object) -> bytes:
-    _Pickler(buffer := io.BytesIO()).dump(thing)
+    pickler = _Pickler(buffer := io.BytesIO())
+    pickler.dump(_Parcel(thing, pickler.by_value))
     return buffer.getvalue()
 
 
@@ -93,8 +117,7 @@ def _culprit(model: Model) -> str:
         if code is None:
             continue
         named: dict[str, Any] = {name: function.__globals__.get(name) for name in code.co_names}
-        cells = (cell.cell_contents for cell in function.__closure__ or ())
-        for name, value in (named | dict(zip(code.co_freevars, cells, strict=True))).items():
+        for name, value in (named | cell_values(function)).items():
             try:
                 cloudpickle.dumps(value)
             except Exception:
@@ -111,6 +134,8 @@ class Workspace:
     environment: dict[str, str] = field(default_factory=dict)
     files: dict[str, tuple[bytes, int]] | None = None
     """By absolute path: the content and the mode. None where the worker is on this machine."""
+    inode: int | None = None
+    """The folder's. With the files, it shows a worker that it has the very same folder."""
 
     @classmethod
     def here(cls) -> "Workspace":
@@ -131,11 +156,11 @@ class Workspace:
             )
         files = {os.path.abspath(p): (p.read_bytes(), p.stat().st_mode) for p in paths}  # noqa: PTH100
         here = cls.here()
-        return cls(here.folder, here.import_paths, files=files)
+        return cls(here.folder, here.import_paths, files=files, inode=Path.cwd().stat().st_ino)
 
     def enter(self) -> None:
         root = ""
-        if self.files is not None:
+        if self.files is not None and not self._is_shared(self.files):
             root = tempfile.mkdtemp(prefix="islands-")
             _remove_at_exit(root)
             Path(root + self.folder).mkdir(parents=True, exist_ok=True)
@@ -147,6 +172,14 @@ class Workspace:
         os.chdir(root + self.folder)
         os.environ.update(self.environment)
         sys.path[:0] = [root + path for path in self.import_paths if root + path not in sys.path]
+
+    def _is_shared(self, files: dict[str, tuple[bytes, int]]) -> bool:
+        try:
+            return Path(self.folder).stat().st_ino == self.inode and all(
+                Path(name).read_bytes() == content for name, (content, _) in files.items()
+            )
+        except OSError:
+            return False
 
 
 def _remove_at_exit(folder: str) -> None:

@@ -27,6 +27,7 @@ from islands.core.types import Genomes, Scores
 from islands.problems.problem import Notes, Occasion, failed, joined, users_part, users_traceback
 from islands.runtime.settings import Evaluation
 from islands.runtime.shipping import Workspace
+from islands.runtime.signals import handling
 
 
 class Setup(NamedTuple):
@@ -119,8 +120,10 @@ def _evaluate_forever(setup: Setup, line: Connection, scratch: Path) -> NoReturn
             batches, occasion = line.recv()
             for genomes in batches:
                 started = time.perf_counter()
-                scores, notes = problem.on(occasion).assess(genomes)
-                line.send((scores.tolist(), notes, time.perf_counter() - started))
+                current = problem.on(occasion)
+                scores, notes = current.assess(genomes)
+                seconds = time.perf_counter() - started
+                line.send((scores.tolist(), notes, seconds, current.take_repeats()))
     finally:
         os._exit(1)
 
@@ -173,16 +176,16 @@ class _Supervisor:
 
     def _assess(self, genomes: Genomes, batch: int) -> Assessed:
         waiting = deque(genomes[start : start + batch] for start in range(0, len(genomes), batch))
-        parts, seconds, timeout = [], 0.0, self._setup.evaluation.timeout
+        parts, seconds, retries, timeout = [], 0.0, 0, self._setup.evaluation.timeout
         while waiting:
             child = self._ready_child()
             with contextlib.suppress(OSError):  # if it has died, `receive` says how
                 child.line.send((list(waiting), self._occasion))
             try:
                 while waiting:
-                    scores, notes, took = child.receive(timeout)
+                    scores, notes, took, repeats = child.receive(timeout)
                     parts.append((np.array(scores), notes))
-                    seconds += took
+                    seconds, retries = seconds + took, retries + repeats
                     waiting.popleft()
             except _Lost as loss:
                 self.dismiss()
@@ -192,17 +195,20 @@ class _Supervisor:
                         (failed(loss.kind, self._setup.score_columns), {0: loss.note.rstrip()})
                     )
                 else:  # find the rows that are to blame
+                    retries += len(rows)
                     waiting.extendleft(rows[row : row + 1] for row in reversed(range(len(rows))))
-        return Assessed(*joined(parts), seconds)
+        return Assessed(*joined(parts), seconds, retries)
 
 
 def main(descriptor: int) -> None:
     os.set_inheritable(descriptor, False)
     to_scores(np.zeros(1), 1.0)  # loaded once here, and not in each child
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     supervisor = _Supervisor(Connection(descriptor))
     try:
-        with contextlib.suppress(EOFError, OSError):
+        with (
+            handling({signal.SIGTERM: lambda *_: sys.exit()}),
+            contextlib.suppress(EOFError, OSError),
+        ):
             supervisor.serve()
     finally:
         supervisor.dismiss()

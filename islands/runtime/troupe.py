@@ -85,7 +85,8 @@ class Troupe:
     def disband(self) -> None:
         self._is_disbanded = True
         self.release(self._hired, sound=False)
-        if self.session.scratch and self._workspace is None:
+        hold_gpus = any(actor.resources[1] for actor in self._spare)
+        if self.session.scratch and self._workspace is None and not hold_gpus:
             Troupe._kept = self.session, self._spare
         else:
             self.release(self._spare, sound=False)

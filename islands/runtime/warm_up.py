@@ -13,6 +13,9 @@ from islands.archipelago.crew import InlineEvaluator
 from islands.archipelago.island import Island
 from islands.archipelago.model import IslandModel, Model, Stop
 from islands.archipelago.topology import Ring
+from islands.core.tagging import first_unstorable
+from islands.core.types import Plain
+from islands.errors import BadInput
 
 _warm: set[object] = set()
 
@@ -57,9 +60,29 @@ def warm_up(model: Model, notify: Callable[[str], None] | None = None) -> None:
                 _warm.add(kinds)
 
 
-def _rehearse(model: Model, island: IslandModel) -> None:
+def require_storable_memory(model: Model) -> None:
+    """Refuse an algorithm of the user's whose memory a checkpoint could not give back."""
+    for island in {id(island): island for island in model.islands}.values():
+        if type(island.algorithm).__module__.startswith("islands."):
+            continue
+        memories = []
+        with contextlib.suppress(Exception):  # the run itself will meet it, and report it
+            memories = [own["population"]["memory"] for own in _rehearse(model, island)["islands"]]
+        for memory in memories:
+            if place := first_unstorable(memory, "memory"):
+                raise BadInput(
+                    f"{type(island.algorithm).__name__} keeps {place}, which a checkpoint cannot "
+                    "hold. Use numbers, text, arrays of numbers, and dicts, lists and tuples."
+                )
+
+
+def _rehearse(model: Model, island: IslandModel) -> Plain:
+    """Returns the state after two generations, and one evaluation of the third."""
     migration = dataclasses.replace(model.migration, every=1, lag=0)
-    stop = Stop(generations=2)
+    stop = Stop(evaluations=2 * (island.population + 2 * model.batch_of(island)) + 1)
     rehearsal = Model(0, model.problem, (island, island), Ring(), migration, stop)
-    Archipelago.in_one_process(rehearsal, None, _MadeUpScores(model.problem)).advance()
+    archipelago = Archipelago.in_one_process(rehearsal, None, _MadeUpScores(model.problem))
+    state = archipelago.advance().state
+    archipelago.close()
     model.problem.prepare()
+    return state or {}

@@ -4,19 +4,29 @@ A log-scaled variable's gene is its logarithm. An integer or a choice owns the g
 it. So every algorithm for real numbers respects them.
 """
 
+import contextlib
+import functools
 import json
 import math
-from collections.abc import Mapping, Sequence
+import operator
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from islands.core.builtin import builtin
+from islands.core.tagging import tagged, untagged
 from islands.core.types import Floats
 from islands.errors import BadInput, did_you_mean
+from islands.secrets import with_texts_redacted
 from islands.spaces.box import FAR, Box
 from islands.spaces.space import Points
+
+MOST_CHOICES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -79,26 +89,37 @@ class Int(Float):
 
 @dataclass(frozen=True)
 class Choice:
+    """One of `choices`: numbers, texts, None, or tuples, lists and dicts of those."""
+
     choices: Sequence[Any]
+
+    def __post_init__(self) -> None:
+        given: Any = self.choices
+        if isinstance(given, Iterable) and not isinstance(given, str | Mapping | set | frozenset):
+            object.__setattr__(self, "choices", builtin(list(islice(given, MOST_CHOICES + 1))))
 
     def gene_bounds(self) -> tuple[float, float]:
         return -0.5, len(self.choices) - 0.5
 
     def values(self, genes: Floats) -> NDArray[Any]:
-        places = Int(0, len(self.choices) - 1).values(genes)
-        return np.asarray(np.fromiter(self.choices, object, len(self.choices))[places])
+        return np.asarray(self._objects[Int(0, len(self.choices) - 1).values(genes)])
 
     def gene(self, value: Any) -> float:
-        written = [json.dumps(choice) for choice in self.choices]
-        if (wanted := json.dumps(value, default=repr)) not in written:
-            raise BadInput(f"{value!r} is not one of {list(self.choices)}.")
-        return float(written.index(wanted))
+        # A known point may have been through JSON, or be a result in which a password is masked.
+        for form in (repr, lambda v: json.dumps(with_texts_redacted(v), default=repr)):
+            with contextlib.suppress(ValueError):
+                return float(operator.indexOf(map(form, self.choices), form(builtin(value))))
+        raise BadInput(f"{value!r} is not one of {reprlib.repr(self.choices)}.")
 
     def check(self) -> None:
-        if not isinstance(self.choices, list | tuple | range) or not self.choices:
+        if not isinstance(self.choices, list) or not self.choices:
             raise BadInput(f"needs a list of one or more choices, not {self.choices!r}.")
+        if len(self.choices) > MOST_CHOICES:
+            raise BadInput(
+                f"has more than {MOST_CHOICES:,} choices. For a range of integers, use Int."
+            )
         try:
-            json.dumps(list(self.choices), allow_nan=False)
+            json.dumps(self.choices, allow_nan=False)
         except (TypeError, ValueError) as error:
             raise BadInput(
                 f"has a choice that cannot be recorded ({error}). Choose among names, and look "
@@ -106,7 +127,11 @@ class Choice:
             ) from None
 
     def as_plain(self) -> dict[str, Any]:
-        return {"choices": list(self.choices)}
+        return {"choices": tagged(self.choices)}
+
+    @functools.cached_property
+    def _objects(self) -> NDArray[Any]:
+        return np.fromiter(self.choices, object, len(self.choices))
 
 
 Variable = Float | Choice
@@ -151,7 +176,7 @@ class Variables(Box, Points):
         return [dict(zip(self.names, row, strict=True)) for row in rows]
 
     def decode(self, genome: Floats) -> Any:
-        return self.solutions(genome[None])[0]
+        return with_texts_redacted(self.solutions(genome[None])[0])
 
     def encode(self, solution: Any) -> Floats:
         values = in_order(solution, self.names) if self.names else solution
@@ -190,7 +215,7 @@ def _read(entry: Any) -> Variable:
         for key in entry.keys() - keys:
             raise BadInput(f"has the unknown key {key}. {did_you_mean(str(key), keys)}")
         if "choices" in entry:
-            return Choice(entry["choices"])
+            return Choice(untagged(entry["choices"]))
         flags = entry.get("integer", False), entry.get("log", False)
         if entry.keys() >= {"low", "high"} and all(isinstance(flag, bool) for flag in flags):
             return (Int if flags[0] else Float)(entry["low"], entry["high"], flags[1])

@@ -1,5 +1,7 @@
 """The folder of one run or sweep. Whatever reaches MLflow is written here first."""
 
+import contextlib
+import hashlib
 import json
 import os
 import shutil
@@ -11,11 +13,12 @@ from typing import Any
 
 import filelock
 
+from islands.core.folders import can_write, private_temporary_folder, private_temporary_path
 from islands.core.types import Plain
 from islands.errors import BadInput
 
 ROOT = ".islands"
-FORMAT = 1
+FORMAT = 2
 RUNNING, FINISHED, FAILED, KILLED = "running", "finished", "failed", "killed"
 _LASTING = ("created", "name", "params", "island_params")
 
@@ -33,6 +36,11 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def _stand_in_root() -> Path:
+    """Where the runs of a working folder are kept if it cannot be written."""
+    return private_temporary_folder() / hashlib.sha256(os.fsencode(Path.cwd())).hexdigest()[:16]
+
+
 class Folder:
     """Holds `description` (what was asked), `status` (how far it is), `receipt` (MLflow ids)."""
 
@@ -46,11 +54,23 @@ class Folder:
     @classmethod
     def new(cls) -> "Folder":
         """A place in the working folder. Nothing is written yet."""
-        return cls(Path.cwd() / ROOT / uuid.uuid4().hex)
+        root = Path.cwd() / ROOT
+        try:
+            return cls((root if can_write(root) else _stand_in_root()) / uuid.uuid4().hex)
+        except OSError as error:
+            raise BadInput(f"{root} cannot be written, and {error}.") from None
+
+    @classmethod
+    def named(cls, key: str) -> "Folder":
+        """The working folder's run of that name, which need not exist."""
+        return cls(Path.cwd() / ROOT / key)
 
     @classmethod
     def all(cls) -> Iterator["Folder"]:
-        return (cls(path.parent) for path in Path.cwd().glob(f"{ROOT}/*/status.json"))
+        roots = [Path.cwd() / ROOT]
+        with contextlib.suppress(OSError):
+            roots += [_stand_in_root()] if private_temporary_path().exists() else []
+        return (cls(path.parent) for root in roots for path in root.glob("*/status.json"))
 
     @classmethod
     def find(cls, id: str) -> "Folder":
@@ -77,6 +97,20 @@ class Folder:
     def sibling(self, key: str) -> "Folder":
         return Folder(self.path.parent / key)
 
+    def run_at(self, point: Plain, seed: int) -> "Folder":
+        """The folder of one of a sweep's runs, whether or not that has started."""
+        identity = json.dumps([self.key, point, seed])
+        return self.sibling(hashlib.sha256(identity.encode()).hexdigest()[:32])
+
+    def has_checkpoint(self) -> bool:
+        return any(self.path.glob("checkpoint-*"))
+
+    def runs(self) -> list["Folder"]:
+        """Those of a sweep, oldest first."""
+        described = [(folder.read("description"), folder) for folder in Folder.all()]
+        own = [(about["created"], f) for about, f in described if about.get("sweep") == self.key]
+        return [folder for _, folder in sorted(own, key=lambda pair: pair[0])]
+
     def open(self, description: Plain) -> None:
         """Make the folder or take it over. MLflow's params cannot change, so the first stay."""
         try:
@@ -98,6 +132,8 @@ class Folder:
             self._lock.acquire()
         except filelock.Timeout:
             raise BadInput("That run is still alive, in another process.") from None
+        except OSError as error:
+            raise BadInput(f"{self.path} cannot be written: {error.strerror}.") from None
 
     def release(self) -> None:
         self._lock.release(force=True)
@@ -108,6 +144,8 @@ class Folder:
                 return False
         except filelock.Timeout:
             return True
+        except OSError:  # in a folder that cannot be written
+            return False
 
     def read(self, name: str) -> Plain:
         """A JSON file's content, or nothing if it has not been written."""

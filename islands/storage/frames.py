@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
+from islands.core.tagging import from_tag, tagged
 from islands.core.types import Plain
 
 _HEADER = struct.Struct("<4sIQQQ")
@@ -31,7 +32,7 @@ def encode(data: Plain) -> bytes:
         arrays.extend(np.ascontiguousarray(value).reshape(-1).data)
         return {"__array__": [value.dtype.str, value.shape, place]}
 
-    text = json.dumps(data, default=stand_in, separators=(",", ":")).encode()
+    text = json.dumps(tagged(data), default=stand_in, separators=(",", ":")).encode()
     body = _CODEC.compress(text + arrays, asbytes=True)
     sizes = struct.pack("<QQ", len(text), len(arrays))
     checksum = zlib.crc32(body, zlib.crc32(sizes))
@@ -52,7 +53,7 @@ def read(file: BinaryIO) -> Plain:
 
     def restore(mapping: Plain) -> Any:
         if "__array__" not in mapping:
-            return mapping
+            return from_tag(mapping)
         dtype, shape, place = mapping["__array__"]
         flat = np.frombuffer(content, dtype, int(np.prod(shape)), text_size + place)
         return flat.reshape(shape).copy()

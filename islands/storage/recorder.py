@@ -10,12 +10,13 @@ from typing import Any
 
 from islands.archipelago.ledger import Table
 from islands.core.types import Plain
-from islands.errors import BadInput
+from islands.errors import BadInput, RunFailed
 from islands.storage import frames
 from islands.storage.folder import FORMAT, RUNNING, Folder, write_atomically
 from islands.storage.tables import read_chunks
 
 MOST_BUFFERED_BYTES = 16 * 2**20
+_SO_FAR = "unfinished"
 
 
 class Recorder:
@@ -43,6 +44,7 @@ class Recorder:
         for path in _checkpoints(folder):
             if path > _path(folder, self.saved["number"]):
                 path.unlink()  # its offset would point into records that are about to be replaced
+                (folder.path / _SO_FAR).unlink(missing_ok=True)
         self._written = self.saved["offset"]
         if keep or folder.path.exists():
             self.report(RUNNING)
@@ -56,10 +58,18 @@ class Recorder:
     def checkpoint(self, state: Plain, seconds: float) -> None:
         self._flush()
         number = self.saved["number"] + 1
-        saved = {"number": number, "offset": self._written, "seconds": seconds, "state": state}
-        write_atomically(_path(self.folder, number), frames.encode(self.saved | saved))
-        self.saved |= saved
+        saved = {"format": FORMAT, "number": number, "offset": self._written, "seconds": seconds}
+        try:
+            content = frames.encode(saved | {"state": state})
+        except TypeError as error:
+            raise RunFailed(f"An algorithm's memory cannot be saved. {error}") from None
+        write_atomically(_path(self.folder, number), content)
+        self.saved = saved | {"state": state}
         _path(self.folder, number - 2).unlink(missing_ok=True)
+
+    def note_so_far(self, so_far: Plain) -> None:
+        """Keep the `result` and the further `tables` that the newest checkpoint would end with."""
+        write_atomically(self.folder.path / _SO_FAR, frames.encode(so_far))
 
     def rewind(self) -> None:
         """Forget the records since the newest checkpoint: they will be made again."""
@@ -73,6 +83,8 @@ class Recorder:
             self._flush()
         offset = self._written if "result" in details else self.saved["offset"]
         self.folder.set_status(state, offset=offset, **details)
+        if "result" in details:
+            (self.folder.path / _SO_FAR).unlink(missing_ok=True)
         if self._announce is not None:
             self._announce(self.folder)
 
@@ -109,10 +121,17 @@ def _checkpoints(folder: Folder) -> list[Path]:
     return sorted(folder.path.glob("checkpoint-" + "[0-9]" * 8), reverse=True)
 
 
+def read_so_far(folder: Folder) -> Plain:
+    """What `Recorder.note_so_far` was last given, or nothing."""
+    with contextlib.suppress(OSError), (folder.path / _SO_FAR).open("rb") as file:
+        return frames.read(file)
+    return {}
+
+
 def newest_sound_checkpoint(folder: Folder) -> Plain:
     recorded = folder.records.stat().st_size if folder.records.exists() else 0
     for path in _checkpoints(folder):
-        with contextlib.suppress(frames.Damaged), path.open("rb") as file:
+        with contextlib.suppress(frames.Damaged, FileNotFoundError), path.open("rb") as file:
             checkpoint = frames.read(file)
             if checkpoint["format"] > FORMAT:
                 raise BadInput(f"{path} was written by a newer release of islands.")

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import pyarrow as pa
 
 from islands.archipelago.ledger import Table
 from islands.core.types import Plain
 from islands.storage import frames
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def _schema(**columns: str) -> pa.Schema:
@@ -68,3 +71,18 @@ def to_arrow(name: str, parts: Iterable[Table]) -> pa.Table:
 
 def parts_of(name: str, chunks: Iterable[Plain]) -> Iterator[Table]:
     return (chunk["tables"][name] for chunk in chunks if name in chunk["tables"])
+
+
+def to_frame(name: str, chunks: Iterable[Plain]) -> "pd.DataFrame":
+    frame: pd.DataFrame = to_arrow(name, parts_of(name, chunks)).to_pandas()
+    return frame
+
+
+def chunks_of(records: Path, status: Plain) -> Iterator[Plain]:
+    """All that a status covers. That of an unfinished run holds its last `tables` itself."""
+    yield from read_chunks(records, 0, status["offset"])
+    yield {"tables": status.get("tables", {})}
+
+
+def read_table(records: Path, status: Plain, name: str) -> "pd.DataFrame":
+    return to_frame(name, chunks_of(records, status))

@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 
 from islands.core.types import Plain
 from islands.storage.folder import RUNNING, Folder
-from islands.storage.tables import OPTIONAL, SCHEMAS, read_chunks, to_arrow
+from islands.storage.recorder import read_so_far
+from islands.storage.tables import OPTIONAL, SCHEMAS, chunks_of, read_chunks, to_arrow
 from islands.tracking import layout
 from islands.tracking.client import Metric, MlflowClient, Param, RunTag, search_all
 from islands.tracking.curves import WHOLE_RUN, Curves, Point
@@ -23,6 +24,7 @@ FINAL_METRICS = (
     "generations_to_target",
     "evaluations_to_target",
     "failures",
+    "retries",
     "violation",
     "seconds",
     "seconds_evolving",
@@ -33,9 +35,10 @@ class Delivery:
     """After an error, make a new one: it asks MLflow what has arrived."""
 
     def __init__(
-        self, client: MlflowClient, experiment_id: str, folder: Folder, sweep_id: str | None
+        self, client: MlflowClient, place: Plain, folder: Folder, sweep_id: str | None
     ) -> None:
-        self._client, self._experiment_id, self._folder = client, experiment_id, folder
+        """`place` holds the `experiment_id`, and whatever else the receipt should say of it."""
+        self._client, self._experiment_id, self._folder = client, place["experiment_id"], folder
         self._description = folder.read("description")
         self._curves = Curves(island_bits=3 if sweep_id else 5, run_bits=4 if sweep_id else 6)
         self._offset = 0
@@ -46,7 +49,7 @@ class Delivery:
         self._params_due: set[int] = set()
         if folder.read("receipt"):
             self._find_what_arrived()
-        self._receipt: Plain = folder.read("receipt") | {"experiment_id": experiment_id}
+        self._receipt: Plain = folder.read("receipt") | place
         self._sweep_id = sweep_id
 
     def deliver(self) -> bool:
@@ -61,12 +64,15 @@ class Delivery:
         result = status.get("result")
         if result:
             self._curves.end()
+        so_far = read_so_far(self._folder) if has_ended and not result else {}
         for owner in sorted(self._ids, reverse=True):
             points = self._new_points(owner)
             tags: Plain = {}
             if has_ended:
                 figures, tags = _summary(status, owner)
                 tags |= self._changed_limits(status) if owner == WHOLE_RUN else {}
+                if so_far and owner == WHOLE_RUN:
+                    tags[layout.BEST] = so_far["result"]["best"]
                 step = (result or {}).get("generations", 0)
                 held = self._held.get(owner, {})  # a resumed sweep may conclude a second time
                 points += [
@@ -77,7 +83,7 @@ class Delivery:
             self._log(owner, points, tags)
         if not has_ended:
             return False
-        self._send_artifacts(status)
+        self._send_artifacts(so_far or status)
         for owner in sorted(self._ids, reverse=True):
             state = status["state"].upper()
             self._client.set_terminated(self._ids[owner], state, int(status["time"] * 1000))
@@ -142,6 +148,7 @@ class Delivery:
     def _new_points(self, owner: int) -> list[Point]:
         points = []
         for point in self._curves.points.pop(owner, []):
+            point = point._replace(name=layout.key_for(point.name))
             if point.step > self._sent.get((owner, point.name), -1):
                 self._sent[owner, point.name] = point.step
                 points.append(point)
@@ -162,12 +169,13 @@ class Delivery:
             self._client.log_batch(
                 self._ids[owner],
                 metrics,
-                [Param(key, _text(value)) for key, value in params.items()],
+                [Param(key, _text(value)) for key, value in layout.with_valid_keys(params).items()],
                 [RunTag(key, _text(value)) for key, value in tags.items()],
                 synchronous=True,
             )
 
     def _send_artifacts(self, status: Plain) -> None:
+        """The status, or what stands in for it: the result so far, with its further `tables`."""
         result = status.get("result")
         with tempfile.TemporaryDirectory(dir=self._folder.path) as name:
             outbox = Path(name)
@@ -178,22 +186,25 @@ class Delivery:
             if result:
                 _write_json(outbox / "result.json", {"id": self._ids[WHOLE_RUN]} | result)
             if self._description["level"] == "run":
-                self._write_tables(outbox, status["offset"])
+                self._write_tables(outbox, status)
                 if result:
                     _write_json(outbox / "best.json", _best(result))
-            self._client.log_artifacts(self._ids[WHOLE_RUN], name)
+            # One by one, so that a request that fails is the only one to be repeated.
+            for path in filter(Path.is_file, sorted(outbox.rglob("*"))):
+                inner = str(path.parent.relative_to(outbox)) if path.parent != outbox else None
+                self._client.log_artifact(self._ids[WHOLE_RUN], str(path), inner)
             for owner, island in enumerate(result.get("islands", []) if result else []):
                 _write_json(outbox / "best.json", _best(island))
                 self._client.log_artifact(self._ids[owner], str(outbox / "best.json"))
 
-    def _write_tables(self, outbox: Path, offset: int) -> None:
+    def _write_tables(self, outbox: Path, status: Plain) -> None:
         """A chunk at a time, so that memory does not grow with the run."""
 
         def writer_of(name: str) -> Any:
             return pq.ParquetWriter(outbox / f"{name}.parquet", SCHEMAS[name], use_dictionary=False)
 
         writers = {name: writer_of(name) for name in SCHEMAS.keys() - OPTIONAL}
-        for chunk in read_chunks(self._folder.records, 0, offset):
+        for chunk in chunks_of(self._folder.records, status):
             writers |= {name: writer_of(name) for name in chunk["tables"].keys() - writers.keys()}
             for name, table in chunk["tables"].items():
                 writers[name].write_table(to_arrow(name, [table]))

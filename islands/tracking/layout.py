@@ -1,5 +1,8 @@
 """The tags by which runs are found, and the links that open them."""
 
+import functools
+import re
+from typing import Any
 from urllib.parse import urlencode
 
 LEVEL = "islands.level"
@@ -18,6 +21,23 @@ STOP_REASON = "islands.stop_reason"
 FINGERPRINT = "islands.fingerprint"
 ERROR = "islands.error"
 PARENT = "mlflow.parentRunId"
+LONGEST_KEY = 240
+
+
+@functools.lru_cache(maxsize=4096)
+def key_for(name: str) -> str:
+    """A name as MLflow takes it for a param or a metric: `T (C)` becomes `T _C_`."""
+    key = re.sub(r"[^\w.\- :/]", "_", name)[:LONGEST_KEY]
+    reads_as_a_path = key.startswith("..") or {"", ".", ".."} & set(key.split("/"))
+    return re.sub("[./]", "_", key) or "_" if reads_as_a_path else key
+
+
+def with_valid_keys(params: dict[str, Any]) -> dict[str, Any]:
+    valid: dict[str, Any] = {}
+    for name, value in params.items():
+        key = key_for(name)
+        valid[f"{key} {len(valid)}" if key in valid else key] = value
+    return valid
 
 
 def link(server: str, experiment_id: str, search: str | None = None) -> str:

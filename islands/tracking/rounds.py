@@ -14,14 +14,15 @@ from pathlib import Path
 
 import filelock
 
-from islands.core.secrets import without_credentials
 from islands.core.types import Plain
 from islands.storage.folder import KILLED, Folder
-from islands.tracking.client import connect, experiment_id
+from islands.tracking.client import MlflowException, connect, experiment_for, reason_for
 from islands.tracking.delivery import Delivery
 from islands.tracking.settings import sqlite_path
 
 RETRY_SECONDS = 2
+ATTEMPTS = 3
+"""At one folder in a round. Each goes on from what the one before has delivered."""
 
 
 class Rounds:
@@ -29,7 +30,7 @@ class Rounds:
         self._uri = uri
         self.due: dict[str, None] = {}
         self._open: dict[str, Delivery] = {}
-        self._experiments: dict[str, str] = {}
+        self._experiments: dict[str, Plain] = {}
 
     def add(self, path: str) -> None:
         """An interrupted run goes first: its command is about to exit."""
@@ -44,17 +45,21 @@ class Rounds:
         try:
             self._client = connect(self._uri)
         except Exception as error:
-            return _reason(error)
+            return reason_for(error, self._uri)
+        self._experiments.clear()  # one may have been deleted since the last round
         for path in list(self.due):
-            try:
-                self._deliver(Folder(Path(path)))
-                del self.due[path]
-            except Exception as error:
-                self._open.pop(path, None)
-                self._experiments.clear()
-                first_error = first_error or _reason(error)
-                if not self._answers():
+            for attempt in range(1, ATTEMPTS + 1):
+                try:
+                    self._deliver(Folder(Path(path)))
+                    del self.due[path]
                     break
+                except Exception as error:
+                    self._open.pop(path, None)
+                    self._experiments.clear()
+                    if not self._answers():
+                        return first_error or reason_for(error, self._uri)
+                    if attempt == ATTEMPTS:
+                        first_error = first_error or reason_for(error, self._uri)
             if has_mail() and first_error is None:
                 break
         return first_error
@@ -81,10 +86,11 @@ class Rounds:
                 return
             if path not in self._open:
                 description = folder.read("description")
-                if (name := description["experiment"]) not in self._experiments:
-                    self._experiments[name] = experiment_id(self._client, self._uri, name)
                 sweep_id = self._sweep_id(folder, description)
-                self._open[path] = Delivery(self._client, self._experiments[name], folder, sweep_id)
+                place = self._place_of(
+                    sweep_id or folder.read("receipt").get("run_id"), description
+                )
+                self._open[path] = Delivery(self._client, place, folder, sweep_id)
             if self._open[path].deliver():
                 del self._open[path]
 
@@ -96,9 +102,29 @@ class Rounds:
             self._deliver(sweep)
         return str(sweep.read("receipt")["run_id"])
 
+    def _place_of(self, known_run: str | None, description: Plain) -> Plain:
+        """The experiment, for the receipt. A run stays in its own, even if that was renamed."""
+        name = description["experiment"]
+        if (key := known_run or name) not in self._experiments:
+            if known_run and (own := self._experiment_of(known_run)):
+                self._experiments[key] = {"experiment_id": own}
+            else:
+                found = experiment_for(self._client, self._uri, name)
+                self._experiments[key] = {
+                    "experiment_id": found.experiment_id,
+                    "experiment": found.name,
+                }
+        return self._experiments[key]
 
-def _reason(error: Exception) -> str:
-    return without_credentials((str(error) or type(error).__name__).splitlines()[0])[:400]
+    def _experiment_of(self, run_id: str) -> str | None:
+        """None if the run has been deleted."""
+        try:
+            info = self._client.get_run(run_id).info
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+                raise
+            return None
+        return str(info.experiment_id) if info.lifecycle_stage == "active" else None
 
 
 def _listen(inbox: "queue.Queue[Plain]") -> None:

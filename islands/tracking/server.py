@@ -10,9 +10,9 @@ import tempfile
 import time
 from collections.abc import Iterator
 
-from islands.core.secrets import without_credentials
 from islands.errors import BadInput, RunFailed
-from islands.tracking.client import QUIET
+from islands.secrets import redacted, secrets_of_uri
+from islands.tracking.settings import QUIET, with_driver
 
 HOST, USUAL_PORT = "127.0.0.1", 5000
 
@@ -30,7 +30,9 @@ def serving(uri: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
     """A server that answers. By default MLflow's would take 16 processes and 2.4 GB."""
     environment = {
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-        "MLFLOW_BACKEND_STORE_URI": uri,  # not as an argument, which other users could read
+        "MLFLOW_BACKEND_STORE_URI": with_driver(
+            uri
+        ),  # not as an argument, which other users could read
     }
     options = ["--host", HOST, "--port", str(port), "--workers", "1"]
     with tempfile.TemporaryFile() as log:
@@ -45,7 +47,9 @@ def serving(uri: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
             while not _answers(port):
                 if server.poll() is not None:
                     log.seek(0)
-                    output = without_credentials(log.read().decode(errors="replace")[-2000:])
+                    output = redacted(log.read().decode(errors="replace"), secrets_of_uri(uri))[
+                        -2000:
+                    ]
                     raise RunFailed(f"MLflow's server did not start:\n{output}")
                 time.sleep(0.1)
             yield server

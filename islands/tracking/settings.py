@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import sqlite3
 from contextlib import closing
@@ -5,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from islands.core.secrets import without_credentials
 from islands.core.types import Name
 from islands.errors import BadInput
+from islands.secrets import without_credentials
 
+QUIET = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+"""What keeps MLflow from contacting anything but the store."""
 _SQLITE = "sqlite:///"
 _SCHEMES = ("http", "https", "postgresql", "mysql", "mssql", "databricks")
 
@@ -16,10 +19,10 @@ _SCHEMES = ("http", "https", "postgresql", "mysql", "mssql", "databricks")
 @dataclass(frozen=True)
 class Tracked:
     uri: Name | None
-    experiment: str
+    experiment: str | None
 
     def __post_init__(self) -> None:
-        if not 0 < len(self.experiment.strip()) <= 250:
+        if not 0 < len((self.experiment or "").strip()) <= 250:
             raise BadInput("tracking.experiment must have 1 to 250 characters.")
         store_uri(self.uri)
 
@@ -29,13 +32,29 @@ class Untracked:
     pass
 
 
-def store_uri(given: str | None) -> str:
+def usual_experiment() -> str:
+    return os.environ.get("MLFLOW_EXPERIMENT_NAME") or "islands"
+
+
+def full_uri(given: str | None) -> str:
     """The URI of the store to use. That of a SQLite file is absolute."""
     uri = given or os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db"
+    return uri if (path := sqlite_path(uri)) is None else sqlite_uri(path)
+
+
+def with_driver(uri: str) -> str:
+    """SQLAlchemy's default for PostgreSQL is psycopg 3, but MLflow documents and tests psycopg2."""
+    if uri.startswith("postgresql://") and importlib.util.find_spec("psycopg2"):
+        return uri.replace("postgresql", "postgresql+psycopg2", 1)
+    return uri
+
+
+def store_uri(given: str | None) -> str:
+    """The `full_uri`, if it can be that of a store."""
+    uri = full_uri(given)
     if (path := sqlite_path(uri)) is not None:
         _require_database(path)
-        return sqlite_uri(path)
-    if uri.split(":")[0].split("+")[0] not in _SCHEMES:
+    elif uri.split(":")[0].split("+")[0] not in _SCHEMES:
         raise BadInput(
             f"The tracking URI {without_credentials(uri)} is not a store that MLflow can use. "
             "Give sqlite:///FILE, a database's URI, or http(s)://SERVER."

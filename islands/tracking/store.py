@@ -10,12 +10,23 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from islands.core.secrets import without_credentials
 from islands.errors import BadInput
+from islands.secrets import without_credentials
 from islands.storage.tables import OPTIONAL, to_arrow
 from islands.tracking import layout
-from islands.tracking.client import MlflowException, Run, connect, search_all
+from islands.tracking.client import (
+    STORE_ERRORS,
+    Run,
+    all_pages,
+    artifacts_at,
+    connect,
+    reason_for,
+    search_all,
+)
 from islands.tracking.settings import sqlite_path, store_uri
+
+EXPERIMENTS_PER_SEARCH = 500
+"""A database takes only so many values in one query."""
 
 
 class Entry(NamedTuple):
@@ -29,6 +40,7 @@ class Entry(NamedTuple):
     params: Mapping[str, str]
     metrics: Mapping[str, float]
     tags: Mapping[str, str]
+    artifact_uri: str
 
     @property
     def level(self) -> str:
@@ -50,6 +62,7 @@ def _entry(run: Run) -> Entry:
         data.params,
         data.metrics,
         data.tags,
+        info.artifact_uri,
     )
 
 
@@ -64,7 +77,8 @@ class Store:
         if path is None or path.exists():
             with self._reading():
                 self._client = connect(self.uri)
-                self._experiments = [e.experiment_id for e in self._client.search_experiments()]
+                experiments = all_pages(self._client.search_experiments)
+                self._experiments = [experiment.experiment_id for experiment in experiments]
 
     def recent(self, limit: int) -> list[Entry]:
         """Sweeps, and runs outside sweeps, newest first."""
@@ -96,37 +110,40 @@ class Store:
             return json.loads(path.read_bytes())
 
     def read_table(self, entry: Entry, name: str) -> pd.DataFrame:
-        if name in OPTIONAL:
-            with self._reading():
-                files = [file.path for file in self._client.list_artifacts(entry.id)]
-            if f"{name}.parquet" not in files:
-                return pd.DataFrame(to_arrow(name, []).to_pandas())
+        if name in OPTIONAL and not self.has(entry, f"{name}.parquet"):
+            return pd.DataFrame(to_arrow(name, []).to_pandas())
         with self._artifact(entry, f"{name}.parquet") as path:
             return pd.read_parquet(path)
 
+    def has(self, entry: Entry, name: str) -> bool:
+        with self._reading():
+            files = artifacts_at(entry.artifact_uri, self.uri).list_artifacts(None)
+        return any(file.path == name for file in files)
+
     @contextlib.contextmanager
     def _artifact(self, entry: Entry, name: str) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory() as folder:
-            try:
-                path = self._client.download_artifacts(entry.id, name, folder)
-            except (MlflowException, OSError):
-                cause = entry.error or ""
-                raise BadInput(
-                    f"The {entry.level} {entry.id} is {entry.state}, and has no {name}. {cause}"
-                ) from None
+        if not self.has(entry, name):
+            cause = entry.error or ""
+            raise BadInput(
+                f"The {entry.level} {entry.id} is {entry.state}, and has no {name}. {cause}"
+            )
+        with tempfile.TemporaryDirectory() as scratch:
+            with self._reading():
+                path = artifacts_at(entry.artifact_uri, self.uri).download_artifacts(name, scratch)
             yield Path(path)
 
     def _search(self, query: str, limit: int) -> list[Entry]:
-        if not self._experiments:
-            return []
-        with self._reading():
-            runs = self._client.search_runs(self._experiments, query, max_results=limit)
-        return [_entry(run) for run in runs]
+        runs: list[Run] = []
+        for start in range(0, len(self._experiments), EXPERIMENTS_PER_SEARCH):
+            experiments = self._experiments[start : start + EXPERIMENTS_PER_SEARCH]
+            with self._reading():
+                runs += self._client.search_runs(experiments, query, max_results=limit)
+        return sorted(map(_entry, runs), key=lambda entry: -entry.started)[:limit]
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (MlflowException, ImportError) as error:
-            reason = without_credentials(str(error).splitlines()[0])
+        except (*STORE_ERRORS, ValueError) as error:  # the last is for a URI that does not parse
+            reason = reason_for(error, self.uri)
             raise BadInput(f"The store {self.name} cannot be read: {reason}") from None

@@ -36,6 +36,7 @@ from islands.errors import BadInput
         ("seed=-1", "seed=-1"),
         ("seed=${nothing}", "cannot be resolved"),
         ("mutation=gaussian", "works on real numbers"),
+        ("problem=sphere algorithm=meta mutation=chromosomal", "works on chromosomes"),
         ("problem=onemax algorithm=de", "are bit strings"),
         ("problem=sphere mutation=bit_flip", "works on bit strings"),
         ("problem=sphere population=3", "at least 4"),

@@ -8,7 +8,7 @@ import pytest
 from helpers import COMMAND, children_of, cli_json, mlflow_client, model_of, refusal, write
 
 import islands
-from islands.core.secrets import without_credentials
+from islands.secrets import without_credentials
 from islands.tracking.server import free_port, serving
 
 

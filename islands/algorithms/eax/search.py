@@ -33,6 +33,9 @@ class EdgeAssembly(Algorithm):
         if population < 2:
             raise BadInput("algorithm=eax needs a population of at least 2.")
 
+    def uncounted_work(self, space: Tours) -> str:
+        return "trial children and 2-opt moves"
+
     def begin(self, population: Population, space: Tours, stream: Stream, horizon: int) -> None:
         population.memory |= {"tours": population.genomes.copy(), "row": 0, "age": 0}
         self._enter(POLISHING, population)

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from islands.core import own_code
 from islands.core.types import Floats, Name, Stream
 from islands.errors import BadInput, did_you_mean
 from islands.problems.function import Code
@@ -27,6 +26,7 @@ class Models(Formulas):
     """Formulas that stand for their best scaling and shift on the data."""
 
     data: Data
+    uncounted_refining = "the fitting of constants"
 
     def refine(self, genomes: Floats, stream: Stream) -> None:
         fit_constants(genomes, self.grammar.constant, self.machine(), self.data, stream)
@@ -109,10 +109,11 @@ class Symbolic(CompiledProblem):
         self.notices = (
             f"inputs: {', '.join(names)}",
             rows_notice(len(rows), values.shape[1]),
+            *table.notices,
         )
 
-    def identity(self) -> str:
-        return own_code.digest(self.space.own_code)
+    def own_functions(self) -> Sequence[Any]:
+        return self.space.own_code
 
     def evaluate(self, genomes: Floats) -> Floats:
         errors: Floats = lines(genomes, self.space.machine(), self.space.data)[0]

@@ -1,7 +1,7 @@
 """A genome is its nodes in prefix order, padded with zeros, and then each node's constant."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from annotated_types import Ge, Le
@@ -39,6 +39,8 @@ class Trees(Space):
 
     kind = "expression trees"
     low, high = -FAR, FAR
+    uncounted_refining: ClassVar[str | None] = None
+    """What `refine` does, if it does anything."""
 
     def __init__(self, primitives: Sequence[Primitive], root: str, size: int) -> None:
         self.primitives, self.size, self.length = list(primitives), size, 2 * size
