@@ -1,9 +1,14 @@
+import io
+import itertools
 import math
 
 import numpy as np
 import pytest
+from helpers import QUICK, REPOSITORY
+from PIL import Image
 
-from experiments.verdict_errors import error_rates
+import islands
+from experiments.verdict_errors import PROBLEMS, SEEDS, false_alarms, found
 from islands.analysis import report, statistics
 from islands.analysis.trial import CURVE_COLUMNS, Trial
 from islands.analysis.verdict import judge
@@ -23,8 +28,60 @@ def order(ranking):
 
 
 def test_equal_settings_are_seldom_called_worse_and_a_worse_one_is_found():
-    false_alarms, found = error_rates(100)
-    assert false_alarms <= 0.06 and found >= 0.8
+    assert false_alarms(100) <= 0.06 and found(25) >= 0.8
+    assert found(25, settings=2, problems=24, seeds=1) >= 0.8
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("problems", "seeds"), list(itertools.product(PROBLEMS, SEEDS)))
+def test_equal_settings_are_seldom_called_worse_however_many_problems_and_seeds(problems, seeds):
+    assert false_alarms(2000, settings=2, problems=problems, seeds=seeds, has_ties=False) <= 0.06
+
+
+@pytest.mark.parametrize(("wins", "p"), [(16, 0.1516), (17, 0.0639), (18, 0.0227)])
+def test_one_seed_on_each_problem_gives_the_sign_test(wins, p):
+    trials = [
+        trial({"problem": n, "x": x}, (1, (x == "a") != (n < wins)), problem=n)
+        for n in range(24)
+        for x in "ab"
+    ]
+    other = judge(trials)[-1].settings[1].against
+    assert other.p == pytest.approx(p, abs=1e-4) and other.is_worse == (wins == 18)
+    assert other.leader_wins == pytest.approx(wins / 24)
+
+
+def test_the_normal_approximation_agrees_with_the_exact_test(monkeypatch):
+    rng = np.random.default_rng(0)
+    sizes = [(3, 3), (6, 5), (2, 4), (6, 6), (5, 5), (6, 6)]
+    samples = [[rng.integers(9, size=own[k]) + k * 1.0 for own in sizes] for k in range(2)]
+    exact = statistics.against_leader(samples)
+    monkeypatch.setattr(statistics, "MOST_EXACT", 0)
+    statistics._smallest_p.cache_clear()
+    approximate = statistics.against_leader(samples)
+    statistics._smallest_p.cache_clear()
+    worse = 1 - exact[0]
+    assert 0.001 < exact[1][worse].p == pytest.approx(approximate[1][worse].p, rel=0.1)
+
+
+def test_a_verdict_says_when_a_search_does_work_that_is_not_counted():
+    config = QUICK | {"problem": "tsp", "problem.data": REPOSITORY / "tests/data/scatter.tsp"}
+    config |= {"population": 10, "stop.evaluations": 100}
+    mixed = islands.sweep(config, {"algorithm": ["eax", "generational"]}, seeds=1)
+    assert (
+        "not counted as evaluations (trial children and 2-opt moves, in algorithm=eax)"
+        in mixed.verdict
+    )
+    assert "not counted" not in islands.sweep(config, {"islands": [1, 2]}, seeds=1).verdict
+
+
+def test_every_problem_has_its_pictures_under_its_name_and_whole_titles():
+    config = QUICK | {"problem": "trap", "islands": 1, "stop.generations": 1, "stop.target": None}
+    grid = {"problem.dimension": list(range(4, 40, 4)), "problem.block": [2]}
+    pictures = islands.sweep(config, grid, seeds=1).pictures()
+    assert len(pictures) == 18 and "convergence_trap_dimension_36_block_2.png" in pictures
+    for content in pictures.values():
+        top = np.array(Image.open(io.BytesIO(content)).convert("L"))[:70]
+        assert top.min() < 99 and top[:, [0, 1, -2, -1]].min() == 255  # no text touches an edge
 
 
 def test_misses_rank_below_all_hits_by_value_and_failures_last():
