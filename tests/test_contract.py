@@ -1,5 +1,6 @@
 """What every algorithm, operator and problem in conf/ must do. A new YAML file joins by itself."""
 
+import functools
 import io
 import random
 
@@ -17,6 +18,7 @@ from islands.core.streams import spawn
 from islands.problems.problem import Milestone, Occasion
 from islands.problems.trees import TABLE
 from islands.spaces.box import Box
+from islands.spaces.expressions.formulas import Formulas
 from islands.spaces.variables import Choice, Int
 from islands.storage import frames
 
@@ -68,7 +70,10 @@ def suits(part, problem):
     return isinstance(problem.space, part.spaces) and getattr(part, takes, True)
 
 
-@pytest.fixture(scope="module", params=list(fitting_configs()))
+CONFIGS = list(fitting_configs())
+
+
+@pytest.fixture(scope="module", params=CONFIGS)
 def config(request):
     """Each part on each space that it works on. One's tests run together, to compose it once."""
     return request.param
@@ -157,6 +162,47 @@ def test_does_better_than_its_first_population(config):
     history = Archipelago.in_one_process(model).advance().records["history"]
     values = model.problem.sign * history["best_value"]
     assert values.min() < values[history["generation"] == 0].min()
+
+
+ROUGH = {"fit", "automaton", "largest_formula"}
+"""Here a good general search can lose to chance, so only the parts made for them must win."""
+LARGEST_FORMULA = {
+    "problem": "function",
+    "problem.target": lambda formula: -formula(1.5),
+    "problem.space": Formulas(["x"], ["add", "sub", "mul", "sin"], 30),
+    "population": 50,
+}
+"""It stands in for the ant, on whose trail genetic programming does little better than chance."""
+
+
+def best_value(config, seed):
+    config = config | ({"problem.reference": [1.1, 9]} if config["problem"] == "zdt1" else {})
+    model = model_of(config | {"seed": seed, "stop.generations": None, "stop.evaluations": 4800})
+    return model.problem.sign * ending_of(model).milestones[-1].value
+
+
+@functools.cache
+def best_by_chance(name):
+    config = SMALL | (LARGEST_FORMULA if name == "largest_formula" else problem_config(name))
+    config |= {"algorithm": "random", "stop.target": None}
+    return min(best_value(config, seed) for seed in range(10, 30))
+
+
+def quality_cases():
+    by_part = {}
+    for case in CONFIGS:
+        (part, _, name), config = case.id.rpartition("-"), case.values[0]
+        if name == "ant":
+            name, config = "largest_formula", config | LARGEST_FORMULA
+        by_part.setdefault(part, []).append(pytest.param(name, config, id=f"{part}-{name}"))
+    for cases in by_part.values():
+        yield from [case for case in cases if case.values[0] not in ROUGH] or cases
+
+
+@pytest.mark.parametrize(("name", "settings"), list(quality_cases()))
+def test_usually_beats_the_best_of_20_random_searches_which_random_search_does_not(name, settings):
+    usual = np.median([best_value(settings, seed) for seed in range(3)])
+    assert (usual < best_by_chance(name)) == (settings.get("algorithm") != "random")
 
 
 @each_problem

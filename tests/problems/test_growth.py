@@ -37,15 +37,14 @@ def test_the_turtle_turns_pitches_rolls_and_returns():
     assert ends == pytest.approx(np.array(wanted))
 
 
-def test_the_koch_curve_is_recovered_from_an_image_and_a_rough_guess():
+@pytest.mark.slow
+def test_the_koch_curve_is_recovered_from_an_image():
     lines = lines_of(grow(*system("F", "F -> F+F-F-F+F", depth=2)))
     image = Image.new("RGB", (500, 500), "white")
     for x, y, u, v in (40 * lines).tolist():
         ImageDraw.Draw(image).line([(60 + y, 400 + x), (60 + v, 400 + u)], "navy", 2)
     image.save("koch.jpg")
-    start = {"rules": ["F -> F+F-F-F-F"], "angle": 88, "depth": 2, "heading": 270}
-    config = {"problem": "lsystem", "problem.data": "koch.jpg", "stop.target": 0.93}
-    result = quick(config | {"initial": [start], "islands": 1})
+    result = quick({"problem": "lsystem", "problem.data": "koch.jpg", "stop.target": 0.93})
     assert result.best_value > 0.93 and result.best["angle"] == pytest.approx(90, abs=1)
 
 

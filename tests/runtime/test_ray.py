@@ -4,6 +4,7 @@ import pytest
 from helpers import fresh, quick, refusal
 
 import islands
+from islands.runtime.remote import SpreadCrew
 
 TEXT = "EVOLUTION OF STRUCTURE, STEP BY STEP"
 
@@ -12,11 +13,11 @@ def on_ray(config):
     return islands.run({"tracking": "none"} | config)
 
 
-@pytest.mark.parametrize(("lag", "counts"), [(0, [1, 2, 7]), (2, [1, 3])])
-def test_the_number_of_actors_does_not_change_the_result(lag, counts):
+@pytest.mark.parametrize("lag", [0, 2])
+def test_the_number_of_actors_does_not_change_the_result(lag):
     config = {"islands": 7, "migration.lag": lag, "seed": 5}
     local = quick(config)
-    for actors in counts:
+    for actors in (1, 2, 7):
         result = on_ray(config | {"runtime.actors": actors})
         assert len({island.process for island in result.islands}) == actors
         assert result.fingerprint == local.fingerprint
@@ -42,10 +43,15 @@ def test_64_islands_share_two_cpus():
     assert result.best == TEXT and len({island.process for island in result.islands}) <= 2
 
 
-def test_a_run_that_is_too_cheap_to_spread_gathers_with_the_same_result():
+def test_a_run_that_is_too_cheap_to_spread_gathers_with_the_same_result(monkeypatch):
     config = {"islands": 2, "migration.every": 1, "stop.target": None, "stop.generations": 5000}
     config |= {"population": 3, "migration.size": 0}
-    assert on_ray(config).fingerprint == quick(config).fingerprint
+    crews = []
+    spread = SpreadCrew.__init__
+    monkeypatch.setattr(SpreadCrew, "__init__", lambda *own: (crews.append(own), spread(*own))[1])
+    result = on_ray(config | {"runtime.cpus": 2})
+    assert len(crews) == 1 and len({island.process for island in result.islands}) == 1
+    assert result.fingerprint == quick(config).fingerprint
 
 
 def test_ray_leaves_the_environment_as_it_was():
