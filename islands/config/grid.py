@@ -11,7 +11,7 @@ from hydra.core.override_parser.types import Glob, Transformer
 
 from islands.config.catalogue import GROUPS, Catalogue
 from islands.config.overrides import QUOTED, Named, Overrides, Typed, with_preset
-from islands.config.run_config import split_by_island
+from islands.config.per_island import split_by_island
 from islands.config.stages import outline
 from islands.config.values import Parameter, exactly, public
 from islands.errors import BadInput

@@ -2,10 +2,9 @@
 
 import dataclasses
 import hashlib
-import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import yaml
@@ -18,18 +17,18 @@ from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue
 from islands.config.inputs import Inputs, inputs_of, inputs_of_classes
 from islands.config.origin import Origin
 from islands.config.overrides import Expression, Overrides, name_of, with_preset
-from islands.config.stages import Resolved, escaped, nested, resolve
+from islands.config.per_island import PER_ISLAND, Resolution, island_settings, resolve_islands
+from islands.config.stages import Resolved, escaped, nested
 from islands.config.suitability import check_algorithm, check_exchange
 from islands.config.values import exactly
-from islands.errors import BadInput, did_you_mean
+from islands.errors import BadInput
 from islands.operators.operator import Crossover, Mutation, Selection
 from islands.problems.problem import Problem
 from islands.runtime.settings import Checkpoints, Evaluation, InProcess, OnRay, Work
 from islands.runtime.shipping import own_classes
-from islands.secrets import has_mask, redacted, secrets_in, without_credentials
-from islands.tracking.settings import Tracked, Untracked, usual_experiment
+from islands.secrets import has_mask, redacted, secrets_in
+from islands.tracking.settings import Tracked, Untracked
 
-PER_ISLAND = ("population", "initial", "algorithm", *OPERATOR_GROUPS)
 _SEARCH = ("seed", "islands", "topology", "migration", *PER_ISLAND)
 MOST_GENES = 500_000_000
 _BASES = {
@@ -82,16 +81,6 @@ class RunConfig:
         return "# @package _global_\n" + yaml.safe_dump(tree, sort_keys=False, allow_unicode=True)
 
 
-class _Resolution(NamedTuple):
-    base: Resolved
-    special: dict[int, Resolved]
-    """The islands that have keys of their own."""
-    settings: Overrides
-    hidden: list[str]
-    expressions: Overrides
-    unused: dict[str, str]
-
-
 class Composer:
     """Makes runs. Those with the same problem share it, so its data is read once."""
 
@@ -113,7 +102,7 @@ class Composer:
 
     def compose_leniently(self, overrides: Overrides) -> RunConfig:
         """Leave it to the caller to refuse the unused keys."""
-        resolution = self._resolve(overrides)
+        resolution = resolve_islands(overrides, self.catalogue)
         parts = (resolution.base, *resolution.special.values())
         from_environment = {
             text: s for part in parts for text, s in part.from_environment().items()
@@ -127,7 +116,7 @@ class Composer:
 
     def settings_of(self, overrides: Overrides) -> Overrides:
         """The settings that these give, with expressions as they were written. Nothing is built."""
-        resolution = self._resolve(overrides)
+        resolution = resolve_islands(overrides, self.catalogue)
         written = {key: Expression(source) for key, source in resolution.expressions.items()}
         return resolution.settings | written
 
@@ -137,42 +126,8 @@ class Composer:
         model = dataclasses.replace(config.model, seed=seed)
         return dataclasses.replace(config, model=model, settings=config.settings | {"seed": seed})
 
-    def _resolve(self, overrides: Overrides) -> _Resolution:
-        shared, own = split_by_island(overrides)
-        base = resolve(shared, self.catalogue)
-        count = base.values["islands"]
-        for index in own.keys() - range(count):
-            raise BadInput(f"There is no island.{index}: islands={count} end at {count - 1}.")
-        special = {i: resolve(shared | own[i], self.catalogue) for i in sorted(own)}
-
-        # A shared key needs one island that uses it; an island's own key needs that island.
-        unused = {
-            key: base.outline.why_unused(key)
-            for key in base.unused
-            if all(key in island.unused for island in special.values())
-        }
-        for index, island in special.items():
-            for key in own[index].keys() & island.unused:
-                unused[f"island.{index}.{key}"] = (
-                    f"island.{index}: {island.outline.why_unused(key)}"
-                )
-
-        if base.values.get("tracking.experiment", "") is None:
-            base.values["tracking.experiment"] = usual_experiment()
-        settings, hidden, expressions = base.public(), list(base.hidden), dict(base.expressions)
-        if base.values.get("tracking.uri") and "tracking.uri" not in hidden:
-            settings["tracking.uri"] = without_credentials(base.values["tracking.uri"])
-        common = _island_settings(base)
-        for index, island in special.items():
-            for key, value in _differences(_island_settings(island), common).items():
-                settings[name := f"island.{index}.{key}"] = value
-                hidden += [name] * (key in island.hidden)
-                if key in island.expressions:
-                    expressions[name] = island.expressions[key]
-        return _Resolution(base, special, settings, hidden, expressions, unused)
-
     def _config(
-        self, overrides: Overrides, resolution: _Resolution, from_environment: dict[str, str]
+        self, overrides: Overrides, resolution: Resolution, from_environment: dict[str, str]
     ) -> RunConfig:
         base, special = resolution.base, resolution.special
         parts = (base, *special.values())
@@ -189,7 +144,7 @@ class Composer:
         classes = tuple(kind for kind in own_classes(model) if kind is not type(problem))
         if classes not in self._classes:
             self._classes[classes] = inputs_of_classes(classes)
-        common = _island_settings(base)
+        common = island_settings(base)
         return RunConfig(
             model=model,
             runtime=runtime,
@@ -200,7 +155,7 @@ class Composer:
             expressions=tuple(resolution.hidden),
             given=tuple(overrides),
             island_settings=tuple(
-                _island_settings(special[i]) if i in special else common
+                island_settings(special[i]) if i in special else common
                 for i in range(len(model.islands))
             ),
             origin=self._origin,
@@ -249,29 +204,6 @@ class Composer:
         check_exchange(problem, topology, migration, stop)
         steering = _steering(islands, problem)
         return Model(base.values["seed"], problem, islands, topology, migration, stop, steering)
-
-
-def split_by_island(overrides: Overrides) -> tuple[Overrides, dict[int, Overrides]]:
-    shared: Overrides = {}
-    own: dict[int, Overrides] = {}
-    for key, value in overrides.items():
-        if not key.startswith("island."):
-            shared[key] = value
-        elif not (match := re.fullmatch(r"island\.([0-9]{1,9})\.((\w+).*)", key)):
-            raise BadInput(f"{key} must name an island and a key, as in island.0.mutation.rate.")
-        elif match[3] not in PER_ISLAND:
-            raise BadInput(f"{key} cannot differ by island. {did_you_mean(match[3], PER_ISLAND)}")
-        else:
-            own.setdefault(int(match[1]), {})[match[2]] = value
-    return shared, own
-
-
-def _island_settings(resolved: Resolved) -> Overrides:
-    return {k: v for k, v in resolved.public().items() if k.split(".")[0] in PER_ISLAND}
-
-
-def _differences(own: Overrides, common: Overrides) -> Overrides:
-    return {key: value for key, value in own.items() if key not in common or common[key] != value}
 
 
 def _hidden_numbers(resolved: Resolved, sections: tuple[str, ...]) -> Inputs:
