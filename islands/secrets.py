@@ -9,7 +9,7 @@ MASK = "***"
 _SECRET_WORD = r"(?:password|passwd|pwd|secret|token|api[-_]?key|access[-_]?key)"
 # In each, the first group leads up to the secret, and the second is the secret.
 _PARAMETER = re.compile(
-    r"(?i)([?&;][\w.-]{0,40}(?:pass|pwd|secret|token|key)[\w.-]{0,40}=)(?!\$?\{)([^&;\s'\"]+)"
+    r"(?i)([?&][\w.-]{0,40}(?:pass|pwd|secret|token|key)[\w.-]{0,40}=)(?!\$?\{)([^&;\s'\"]+)"
 )
 _SECRETS = (
     # A password may hold spaces and @. A number that ends the host is a port.
@@ -28,7 +28,8 @@ _USER_INFO = re.compile(r"(?s)^((?:[\w+.-]+://)?+)([^/:]*:.*|[^/]*)@")
 
 def without_credentials(uri: str) -> str:
     """One URI or address, less its user and password, and with secret parameters masked."""
-    return _USER_INFO.sub(r"\1", _PARAMETER.sub(rf"\1{MASK}", uri))
+    bare = _USER_INFO.sub(r"\1", _PARAMETER.sub(rf"\1{MASK}", uri))
+    return bare if bare.startswith("sqlite:") else redacted(bare)
 
 
 def secrets_of_uri(uri: str) -> dict[str, str]:

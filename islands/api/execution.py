@@ -22,6 +22,7 @@ from islands.runtime.conductor import Conductor
 from islands.runtime.faults import interruptions
 from islands.runtime.runtimes import Runtime, check_runnable, open_runtime
 from islands.runtime.stage import Surroundings, Watcher
+from islands.secrets import redacted
 from islands.storage.folder import FAILED, FINISHED, KILLED, Folder
 from islands.storage.recorder import Recorder
 from islands.storage.tables import chunks_in, parts_of, read_table, to_frame
@@ -179,7 +180,7 @@ def recording_faults(recorder: Recorder) -> Iterator[None]:
 
 def cause_of(error: Exception) -> str:
     is_explained = isinstance(error, BadInput | RunFailed)
-    return str(error) if is_explained else "".join(traceback.format_exception(error))
+    return str(error) if is_explained else redacted("".join(traceback.format_exception(error)))
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from islands.config.catalogue import GROUPS
-from islands.config.inputs import Inputs, name_of_file
+from islands.config.inputs import Inputs, is_file, name_of_file
 from islands.config.overrides import BUDGETS, Overrides
 from islands.config.plan import Plan, StoredSettings
 from islands.config.values import public
@@ -31,6 +31,16 @@ def recipe_of(folder: Folder) -> Plain:
     if has_one_problem and "problem.target" in description["params"] and hashes:
         files[OLD_CODE] = hashes["the objective"]
     return recipe | {"folder": str(first), "inputs": files}
+
+
+def comparable_with_format_1(before: Inputs, now: Inputs) -> tuple[Inputs, Inputs]:
+    """It hashed code in another way, and named a file from the environment by its path."""
+    old_names = {own: name for name, own in before.items() if name not in now}
+    now = {old_names.get(v, k) if k not in before else k: v for k, v in now.items()}
+    return (
+        {name: own for name, own in before.items() if name != OLD_CODE},
+        {name: own for name, own in now.items() if name in before or is_file(name)},
+    )
 
 
 def inputs_in_sweep(sweep_inputs: Inputs, settings: Plain) -> Inputs:

@@ -20,6 +20,7 @@ from islands.config.overrides import Named, Overrides, extended, flatten, name_o
 from islands.config.plan import Entry, Plan, StoredSettings
 from islands.config.request import Request, overrides_of, read_count
 from islands.config.run_config import Composer, RunConfig
+from islands.config.values import public
 from islands.core.types import Plain
 from islands.errors import BadInput
 from islands.runtime.stage import Watcher
@@ -56,7 +57,7 @@ def resume(
     Args:
         id: its id, the start of that, or "last".
         config: a larger `stop.*`, another `runtime.*`, a tuning's larger `trials` or `confirm`,
-            or a key whose secret was not stored.
+            or a key whose value could not be stored whole, such as one with a secret.
         seeds: a larger number of seeds, for a sweep or a tuning.
         objective: the function, if it cannot be imported. If it was swept, the list of them.
         constraints: likewise.
@@ -165,8 +166,9 @@ def _with_changes(
     code: Overrides,
 ) -> Checked:
     """Call `checked` with all that differs from the stored settings."""
-    for key in overrides:
-        if not (key.startswith(ADJUSTABLE) or has_mask(stored.get(key))):
+    for key, value in overrides.items():
+        is_given_again = key in stored and (has_mask(stored[key]) or public(value) == stored[key])
+        if not (key.startswith(ADJUSTABLE) or is_given_again):
             raise BadInput(
                 f"{key} cannot change in a resume. Only a larger stop.*, a sweep's seeds, "
                 "runtime.*, checkpoint.every and the store's credentials can."

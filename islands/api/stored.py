@@ -162,16 +162,23 @@ class Finder:
 
         return Store(self._uri)
 
+    @functools.cached_property
+    def _waiting(self) -> list[Folder]:
+        return list(filter(_is_waiting, Folder.all()))
+
     def _in_folder(self, id: str) -> InFolder | None:
-        """Only if it is unfinished, or MLflow does not hold all of it."""
         try:
-            found = InFolder(folder := Folder.find(id))
+            folder = Folder.find(id, None if id == "last" else self._waiting)
+            found = InFolder(folder)
         except BadInput:
             return None
         is_elsewhere = id == "last" and self._uri and found.uri != public_uri(self._uri)
-        return (
-            None if is_elsewhere or (found.state == FINISHED and folder.is_delivered()) else found
-        )
+        return found if _is_waiting(folder) and not is_elsewhere else None
+
+
+def _is_waiting(folder: Folder) -> bool:
+    """Whether it is unfinished, or MLflow does not hold all of it."""
+    return folder.read("status")["state"] != FINISHED or not folder.is_delivered()
 
 
 def verdict_on(

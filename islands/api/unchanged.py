@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from islands.api.format_1 import OLD_CODE, recipe_of
+from islands.api.format_1 import comparable_with_format_1, recipe_of
 from islands.archipelago.unfinished import islands_so_far
-from islands.config.inputs import CODE, Inputs, is_file, is_variable
+from islands.config.inputs import CODE, Inputs, is_variable
 from islands.config.run_config import RunConfig
 from islands.core.fronts import OBJECTIVES
 from islands.core.ordering import VALUE, VIOLATION
@@ -80,9 +80,9 @@ def require_unchanged(runs: Sequence[tuple[Folder, RunConfig]], watcher: Watcher
 
 def require_same_hashes(before: Inputs, now: Inputs, *, only_known: bool = False) -> list[str]:
     """Refuse other files and other code. Returns the variables that differ."""
-    if CODE not in before:  # format 1 hashed code in another way
-        now = {k: v for k, v in now.items() if k in before or is_file(k)}
-    names = before.keys() & now.keys() if only_known else (before.keys() | now.keys()) - {OLD_CODE}
+    if CODE not in before:
+        before, now = comparable_with_format_1(before, now)
+    names = before.keys() & now.keys() if only_known else before.keys() | now.keys()
     differing = sorted(name for name in names if before.get(name) != now.get(name))
     for name in sorted(differing, key=lambda name: name == CODE):  # a file's name says more
         if not is_variable(name):

@@ -1,3 +1,4 @@
+import json
 import sys
 from argparse import Namespace
 from datetime import datetime
@@ -6,9 +7,13 @@ from typing import Any
 from islands.cli import text
 from islands.core.types import Plain
 from islands.errors import BadInput
-from islands.storage.folder import RUNNING, Folder
+from islands.storage.folder import FINISHED, RUNNING, Folder
+from islands.storage.recorder import read_so_far
 from islands.tracking import layout
 from islands.tracking.store import Store
+
+_NEWER = ("status", "synced", "best_value", "best")
+"""What the working folder knows better than MLflow."""
 
 
 def main(options: Namespace) -> Any:
@@ -29,7 +34,9 @@ def main(options: Namespace) -> Any:
             "best": entry.tags.get(layout.BEST),
         }
         key = entry.tags[layout.KEY]
-        rows[key] = known | {name: rows[key][name] for name in ("status", "synced") if key in rows}
+        rows[key] = known | {
+            k: v for k, v in rows.get(key, {}).items() if k in _NEWER and v is not None
+        }
     listed = sorted(rows.values(), key=lambda row: row["started"], reverse=True)[: options.limit]
     if not listed:
         print("There are no runs yet. Start one with: islands run")
@@ -52,12 +59,16 @@ def _on_disk() -> dict[str, Plain]:
     """The runs of which the working folder knows more than MLflow does."""
     rows = {}
     for folder in Folder.all():
-        if not folder.is_delivered() and "sweep" not in (about := folder.read("description")):
-            state = folder.read("status")["state"]
-            is_synced = state == RUNNING or "uri" not in about
-            state = "interrupted" if state == RUNNING and not folder.is_alive() else state
-            row = _row(folder.public_id(), about["level"], about["name"], state, about["created"])
-            rows[folder.key] = row | {"synced": is_synced}
+        state, is_delivered = folder.read("status")["state"], folder.is_delivered()
+        if (is_delivered and state == FINISHED) or "sweep" in (about := folder.read("description")):
+            continue
+        is_synced = is_delivered or state == RUNNING or "uri" not in about
+        state = "interrupted" if state == RUNNING and not folder.is_alive() else state
+        row = _row(folder.public_id(), about["level"], about["name"], state, about["created"])
+        if result := read_so_far(folder).get("result"):
+            best = result["best"] if isinstance(result["best"], str) else json.dumps(result["best"])
+            row |= {"best_value": result["best_value"], "best": best}
+        rows[folder.key] = row | {"synced": is_synced}
     return rows
 
 

@@ -17,6 +17,10 @@ class _Lasting:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An objective may hold the stream. On a worker it gets that process's own."""
+        return getattr, (sys, "stdout" if self is sys.stdout else "stderr")
+
     def write(self, text: str) -> int:
         encoding = self._stream.encoding or "utf-8"
         self._do(self._stream.write, text.encode(encoding, "backslashreplace").decode(encoding))

@@ -34,6 +34,8 @@ def main(options: Namespace) -> Any:
         value, best = text.number(island.best_value), text.solution(island.best, 60, digits=4)
         table.add_row(str(index), f"{island.evaluations:,}", value, best)
     text.print_table(table)
+    if found.error:
+        print(f"\nIt failed: {found.error}")
     print_result(result)
     print_next_steps(found.id, uri)
     return result.to_dict()

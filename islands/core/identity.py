@@ -10,7 +10,7 @@ import functools
 import hashlib
 import inspect
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
@@ -36,31 +36,41 @@ class Identity(NamedTuple):
 
 def identity_of(things: Iterable[Any]) -> Identity:
     """Follow functions, classes and callable objects through all of the user's that they name."""
-    named: list[tuple[str, Any]] = [("", thing) for thing in things]
-    written, mentioned, seen = set[str](), set[str](), set[int]()
-    for _, thing in named:
-        if not isinstance(thing, _SCALARS) and id(thing) not in seen:
-            seen.add(id(thing))
-            named += _parts(thing)
-            if isinstance(thing, FunctionType) and _is_own(thing):
-                written |= _names_written_by(thing.__code__)
-                mentioned.update(*(code.co_names for code in _codes_in(thing.__code__)))
-
+    roots = list(things)
+    is_wanted: Callable[[str], bool] = bool
+    for _ in range(2):  # the first pass may come upon code in an object that was made lazily
+        is_wanted = _only_what_is_read([own for _, own in _reached(roots, is_wanted)])
     code, data = hashlib.sha256(), dict[str, Any]()
-    for name, thing in named:
-        is_unread_attribute = name.startswith(".") and name[1:] not in mentioned
-        if is_unread_attribute or (name := name.lstrip(".")) in written:
-            continue  # a counter, a cache or a scratch array
+    for name, thing in _reached(roots, is_wanted):
         if callable(thing) or isinstance(thing, ModuleType):
             code.update(_source_or_name(thing))
             continue
-        own = data.setdefault(name, hashlib.sha256()) if name else code
+        own = data.setdefault(name.lstrip("."), hashlib.sha256()) if name else code
         for piece in _content(thing, frozenset()):
             own.update(piece)
     # A variable may be a password. Without the code, its hash cannot confirm a guess.
     shown, salt = code.hexdigest()[:32], code.digest()[16:]
     salted = {name: hashlib.sha256(salt + own.digest()) for name, own in data.items()}
     return Identity(shown, {name: own.hexdigest()[:32] for name, own in salted.items()})
+
+
+def _reached(roots: list[Any], is_wanted: Callable[[str], bool]) -> list[tuple[str, Any]]:
+    named, seen = [("", root) for root in roots], set[int]()
+    for _, thing in named:
+        if not isinstance(thing, _SCALARS) and id(thing) not in seen:
+            seen.add(id(thing))
+            named += [(name, part) for name, part in _parts(thing) if not name or is_wanted(name)]
+    return named
+
+
+def _only_what_is_read(things: list[Any]) -> Callable[[str], bool]:
+    """A test of names that leaves out counters, caches, scratch arrays and unused attributes."""
+    codes = [own.__code__ for own in things if isinstance(own, FunctionType) and _is_own(own)]
+    written = set[str]().union(*map(_names_written_by, codes))
+    mentioned = {name for code in codes for inner in _codes_in(code) for name in inner.co_names}
+    return lambda name: (
+        name.lstrip(".") not in written and (name[0] != "." or name[1:] in mentioned)
+    )
 
 
 def cell_values(function: FunctionType) -> dict[str, Any]:
@@ -164,7 +174,8 @@ def _content(thing: Any, within: frozenset[int]) -> Iterator[Any]:
     """Buffers to hash. An object of another library, such as a generator, gives none."""
     pandas = sys.modules.get("pandas")
     if isinstance(thing, str | PurePath):  # the working folder may have moved
-        yield ascii(str(thing).removeprefix(str(Path.cwd()))).encode()
+        text = str(thing)
+        yield ascii(text.removeprefix(str(Path.cwd())) if text[:1] == "/" else text).encode()
     elif isinstance(thing, _SCALARS):
         yield f"{thing!r},".encode()
     elif isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
@@ -177,6 +188,9 @@ def _content(thing: Any, within: frozenset[int]) -> Iterator[Any]:
         yield repr(sorted(repr(item) for item in thing if isinstance(item, _SCALARS))).encode()
     elif isinstance(thing, dict | list | tuple | np.ndarray) and id(thing) not in within:
         parts = [*thing, *thing.values()] if isinstance(thing, dict) else thing
+        if isinstance(parts, list) and set(map(type, parts)) <= {bool, int, float}:
+            yield repr(parts).encode()  # at once, since it may be long
+            return
         within |= {id(thing)}
         for part in parts.flat if isinstance(parts, np.ndarray) else parts:
             yield from _content(part, within)

@@ -7,7 +7,7 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -73,14 +73,15 @@ class Folder:
         return (cls(path.parent) for root in roots for path in root.glob("*/status.json"))
 
     @classmethod
-    def find(cls, id: str) -> "Folder":
+    def find(cls, id: str, among: Iterable["Folder"] | None = None) -> "Folder":
         """By the start of its MLflow id or of its own name, or `last`."""
+        among = cls.all() if among is None else among
         if id == "last":
-            described = [(folder.read("description"), folder) for folder in cls.all()]
+            described = [(folder.read("description"), folder) for folder in among]
             tops = {own["created"]: folder for own, folder in described if "sweep" not in own}
             found = [tops[max(tops)]] if tops else []
         else:
-            names = {folder: (folder.key, folder.public_id()) for folder in cls.all()}
+            names = {folder: (folder.key, folder.public_id()) for folder in among}
             found = [f for f, own in names.items() if any(n.startswith(id.lower()) for n in own)]
         if len(found) > 1:
             raise BadInput(f"More than one id starts with {id}. Give more of it.")
@@ -107,7 +108,8 @@ class Folder:
 
     def runs(self) -> list["Folder"]:
         """Those of a sweep, oldest first."""
-        described = [(folder.read("description"), folder) for folder in Folder.all()]
+        siblings = (Folder(path.parent) for path in self.path.parent.glob("*/status.json"))
+        described = [(folder.read("description"), folder) for folder in siblings]
         own = [(about["created"], f) for about, f in described if about.get("sweep") == self.key]
         return [folder for _, folder in sorted(own, key=lambda pair: pair[0])]
 

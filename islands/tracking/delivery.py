@@ -64,15 +64,12 @@ class Delivery:
         result = status.get("result")
         if result:
             self._curves.end()
-        so_far = read_so_far(self._folder) if has_ended and not result else {}
         for owner in sorted(self._ids, reverse=True):
             points = self._new_points(owner)
             tags: Plain = {}
             if has_ended:
                 figures, tags = _summary(status, owner)
                 tags |= self._changed_limits(status) if owner == WHOLE_RUN else {}
-                if so_far and owner == WHOLE_RUN:
-                    tags[layout.BEST] = so_far["result"]["best"]
                 step = (result or {}).get("generations", 0)
                 held = self._held.get(owner, {})  # a resumed sweep may conclude a second time
                 points += [
@@ -83,7 +80,7 @@ class Delivery:
             self._log(owner, points, tags)
         if not has_ended:
             return False
-        self._send_artifacts(so_far or status)
+        self._send_artifacts(status if result else read_so_far(self._folder) or status)
         for owner in sorted(self._ids, reverse=True):
             state = status["state"].upper()
             self._client.set_terminated(self._ids[owner], state, int(status["time"] * 1000))

@@ -33,25 +33,27 @@ def bring_artifacts_along(store: Path) -> None:
         if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'tags'").fetchone():
             return  # MLflow has yet to make its tables
         query = "SELECT experiment_id, artifact_location FROM experiments"
-        for experiment, location in database.execute(query).fetchall():
-            new = _new_place(store, experiment, location or "")
-            if new is not None and _holds_our_runs(database, experiment):
+        beside, first_places = store.parent / ARTIFACTS, set()
+        # Ours come first. They show where the store was, and so which of the user's lay beside it.
+        experiments = database.execute(query).fetchall()
+        for experiment, location in sorted(experiments, key=lambda own: not _is_our_form(own[1])):
+            old = _local_path(location or "")
+            if old and _is_our_form(location):
+                new, has_moved = beside, _holds_our_runs(database, experiment)
+                first_places |= {old} if has_moved and old != new else set()
+            elif old and old.parts[-2:] == (ARTIFACTS, str(experiment)):  # MLflow's own default
+                new = beside / old.name
+                came_along = new.is_dir() and _holds_our_runs(database, experiment)
+                has_moved = came_along or old.parent in first_places
+            else:
+                continue  # a place that the user chose
+            if has_moved and old.resolve() != new.resolve():
                 with database:
                     _move(database, experiment, location, new)
 
 
-def _new_place(store: Path, experiment: int, location: str) -> Path | None:
-    """None if the location is right, or is one that the user chose."""
-    old, beside = _local_path(location), store.parent / ARTIFACTS
-    if old is None:
-        return None
-    if old.name == ARTIFACTS and location.startswith("file:"):
-        new = beside
-    elif old.parts[-2:] == (ARTIFACTS, str(experiment)) and (beside / old.name).is_dir():
-        new = beside / old.name  # MLflow's own default, in an experiment that the user made
-    else:
-        return None
-    return None if old.resolve() == new.resolve() else new
+def _is_our_form(location: str | None) -> bool:
+    return str(location).startswith("file:") and str(location).endswith(f"/{ARTIFACTS}")
 
 
 def _holds_our_runs(database: sqlite3.Connection, experiment: int) -> bool:

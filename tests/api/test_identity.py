@@ -182,3 +182,18 @@ def test_a_number_from_the_environment_cannot_change_in_a_resume(monkeypatch, ca
     id = cli_json(capfd, "run", "mutation.rate=${oc.env:RATE}", "runtime=local")["id"]
     monkeypatch.setenv("RATE", "0.2")
     assert "the value of mutation.rate has changed" in refusal(capfd, "resume", id)
+
+
+def test_an_objective_that_makes_its_model_at_the_first_call_resumes_in_the_same_process():
+    model = None
+
+    def load():
+        nonlocal model
+        model = model or Model(1)
+
+    def objective(x):
+        load()
+        return model(x)
+
+    id = islands.run(FUNCTION | {"problem.target": objective}).id
+    assert islands.resume(id, {"stop.evaluations": 200}, objective=objective).evaluations == 200

@@ -38,11 +38,13 @@ def artifacts_are_here():
 
 
 def test_a_moved_folder_opens_and_goes_on_in_its_new_place(first, monkeypatch, capfd):
+    Path("mlflow.db").unlink()  # a new store gives MLflow's own experiment a place in this folder
     result = islands.run(LOCAL | {"stop.generations": 5})
     go_to(first, monkeypatch, shutil.move)
     assert cli_json(capfd, "show", "last") == result.to_dict()
     assert islands.load(result.id).history.generation.max() == 5
     assert islands.load(islands.run(LOCAL | {"seed": 1}).id).stop_reason == "target"
+    islands.run(LOCAL | {"tracking.experiment": "Default"})
     assert not first.exists() and artifacts_are_here()
 
 
@@ -193,3 +195,17 @@ def test_what_format_1_wrote_to_the_old_place_after_a_move_is_fetched(tmp_path):
     assert islands.load(id).evaluations == 600 and contents(old) == original
     shutil.rmtree(old)
     assert len(islands.load(id).history) and artifacts_are_here()
+
+
+def test_format_1_gets_back_the_tuples_that_it_stored_as_lists():
+    def objective(layers, x):
+        return {(32,): 2, (64, 64): 1}[layers] + x
+
+    space = {"layers": islands.Choice([(32,), (64, 64)]), "x": (0, 1)}
+    id = islands.minimize(objective, space, evaluations=99, config=LOCAL).id
+    (path,) = Path(".islands").glob("*/description.json")
+    description = json.loads(path.read_text())
+    description["recipe"]["settings"]["problem.space"]["layers"]["choices"] = [[32], [64, 64]]
+    path.write_text(json.dumps(description | {"format": 1}))
+    resumed = islands.resume(id, {"stop.evaluations": 200}, objective=objective)
+    assert (resumed.failures, resumed.best["layers"]) == (0, (64, 64))

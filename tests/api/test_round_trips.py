@@ -1,5 +1,7 @@
 """Values stay as they are on their way in, and through storage."""
 
+import collections
+
 import numpy as np
 import pytest
 from helpers import QUICK, cli_json, python, refusal, write
@@ -181,3 +183,26 @@ def test_more_choices_than_the_limit_are_refused_in_little_memory():
             print(error)
     """
     assert "more than 1,000,000 choices" in python(script)
+
+
+def test_a_space_of_the_users_own_objects_is_given_again():
+    shape = collections.namedtuple("Shape", "wide high")
+    space = {"shape": islands.Choice([shape(1, 2), shape(3, 1)]), "x": (0, 1)}
+
+    def objective(shape, x):
+        return shape.wide * shape.high + x
+
+    id = islands.minimize(objective, space, evaluations=99, config=LOCAL).id
+    with pytest.raises(islands.BadInput, match="It now fails"):
+        islands.resume(id, {"stop.evaluations": 200}, objective=objective)
+    more = {"stop.evaluations": 200, "problem.space": space}
+    assert islands.resume(id, more, objective=objective).failures == 0
+
+
+def test_a_baseline_is_extended_with_its_runs_problem(capfd):
+    run = islands.run(
+        LOCAL | {"problem": "sphere", "problem.dimension": 3, "stop.evaluations": 300}
+    )
+    first = cli_json(capfd, "baseline", run.id, "seeds=1")
+    whole = islands.baseline(run.id, {"tracking": "none"}, seeds=2)
+    assert islands.resume(first["id"], seeds=2).runs.fingerprint.equals(whole.runs.fingerprint)

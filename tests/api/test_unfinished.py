@@ -40,6 +40,7 @@ def test_an_interrupted_run_gives_its_best_so_far(capfd):
     assert so_far.best_value == np.dot(so_far.best, so_far.best) == so_far.improvements.value.min()
     assert islands.load("last") == so_far and cli_json(capfd, "show") == so_far.to_dict()
     assert main(["show"]) == 0 and "Unfinished" in capfd.readouterr().out
+    assert [row["best_value"] for row in cli_json(capfd, "list")] == [so_far.best_value]
     history = so_far.history
     islands.sync()
     shutil.rmtree(".islands")

@@ -111,6 +111,9 @@ def test_a_users_module_and_a_sweep_survive_the_loss_of_a_worker(tmp_path, monke
 
         joined = f"runtime.address={HEAD}:6379"
         worker(1)
+        direct = f"tracking.uri={store.replace('+psycopg2', '')}"
+        in_database = answer(start("run", "runtime=local", direct, "tracking.experiment=direct"))
+        assert answer(start("show", "last", direct)) == in_database
         assert start("run", joined, token="wrong").process.wait() == 2
 
         running = start("run", *PROBLEM, joined, "stop.evaluations=3000")

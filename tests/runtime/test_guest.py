@@ -8,7 +8,7 @@ from hosts import cluster_environment
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("blank_store")]
 POOL = """
-import multiprocessing, time
+import multiprocessing, signal, time
 
 OFFSET = 0
 
@@ -17,6 +17,7 @@ def start(offset):
     OFFSET = offset
 
 def part(value):
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
     return (value - OFFSET) ** 2
 
 def loss(x):
