@@ -129,6 +129,6 @@ def answers(calls: Sequence[Call], timeout: float | None = None) -> list[Any] | 
     except ray.exceptions.RayTaskError as error:
         if isinstance(error.cause, WorkerLost | RunFailed):
             raise error.cause from None
-        raise RunFailed(f"An island's own code raised:\n{error.traceback_str}") from None
+        raise RunFailed(f"An island's own code raised:\n{error}") from None
     except LOSSES as error:
         raise WorkerLost(str(error)) from None

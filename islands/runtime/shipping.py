@@ -1,6 +1,7 @@
 """Getting the user's code and files to another process, and to a node with no shared folder."""
 
 import contextlib
+import functools
 import io
 import marshal
 import os
@@ -9,7 +10,7 @@ import sys
 import tempfile
 import threading
 from collections import ChainMap
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import CodeType
@@ -55,9 +56,20 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, thing: Any) -> Any:
         reduced = super().reducer_override(thing)
+        if isinstance(thing, functools._lru_cache_wrapper) and _goes_by_value(thing.__module__):
+            # It would go by its name, which a worker cannot look up in a script.
+            reduced = _with_cache, (thing.__wrapped__, thing.cache_parameters())
         if reduced is not NotImplemented:
             self.by_value.append(thing)
         return reduced
+
+
+def _goes_by_value(module: str) -> bool:
+    return module in {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+
+
+def _with_cache(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
 
 
 @dataclass

@@ -111,16 +111,19 @@ def test_a_costly_objective_uses_every_cpu_with_one_island_and_gives_the_same_re
     assert len(list(tmp_path.glob("pid*"))) == 3 and result.fingerprint == local.fingerprint
 
 
-def test_a_script_that_uses_a_local_module_and_sets_its_globals():
+def test_a_script_with_a_cached_function_and_a_local_module_whose_globals_it_sets():
     write(
         "helper.py", "SHIFT = 0\ndef shifted(x):\n    import lazy\n    return lazy.size(x - SHIFT)"
     )
     write("lazy.py", "def size(x):\n    return float(x @ x)")
     script = """
-import helper, islands
+import functools, helper, islands
 helper.SHIFT = 0.5
+@functools.cache
+def factorial(n):
+    return n * factorial(n - 1) if n else 1
 def objective(x):
-    return helper.shifted(x)
+    return factorial(3) * helper.shifted(x)
 print("best", round(islands.minimize(objective, [(-1, 1)], config={"tracking": "none"}).best[0], 4))
 """
     with Started(write("script.py", script), program=[sys.executable]) as command:

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from helpers import fresh, quick, refusal
+from helpers import fresh, quick, refusal, write
 
 import islands
 from islands.runtime.remote import SpreadCrew
@@ -66,3 +66,18 @@ def test_an_address_that_is_not_one_is_refused(capfd):
     with pytest.raises(islands.BadInput, match="HOST:PORT"):
         on_ray({"runtime.address": "nonsense"})
     assert "runtime.cpus" in refusal(capfd, "run", "runtime.cpus=0")
+
+
+def test_an_exception_in_an_algorithm_on_an_actor_ends_the_run_with_its_traceback():
+    code = """
+from islands.algorithms.random_search import RandomSearch
+class Faulty(RandomSearch):
+    def tell(self, population, genomes, scores):
+        return 1 / 0
+"""
+    write("conf/faulty.py", code)
+    write("conf/algorithm/faulty.yaml", "_target_: faulty.Faulty")
+    for count in (1, 2):
+        config = {"algorithm": "faulty", "tracking": "none", "islands": count}
+        with pytest.raises(islands.RunFailed, match=r"(?s)in tell.*ZeroDivisionError"):
+            islands.run(config, config_dir="conf")
