@@ -14,7 +14,7 @@ import numpy as np
 
 from islands.api.format_1 import comparable_with_format_1, recipe_of
 from islands.archipelago.unfinished import islands_so_far
-from islands.config.inputs import CODE, Inputs, is_variable
+from islands.config.inputs import CODE, Inputs, inputs_of, is_variable
 from islands.config.run_config import RunConfig
 from islands.core.fronts import OBJECTIVES
 from islands.core.ordering import VALUE, VIOLATION
@@ -69,13 +69,12 @@ def require_unchanged(runs: Sequence[tuple[Folder, RunConfig]], watcher: Watcher
                 pool, top_up, close = runtime.place(config.work, surroundings, 2).open_pool(None)
                 try:
                     evaluate = functools.partial(pool.evaluate, meanwhile=top_up)
-                    _require_same_values(config.model.problem, genomes, scores, variables, evaluate)
+                    _require_same_values(config, genomes, scores, variables, evaluate)
                 finally:
                     close(True)
                 if variables:
-                    watcher.notice(
-                        f"{', '.join(variables)} differs, but stored points give the same values."
-                    )
+                    names = ", ".join(variables)
+                    watcher.notice(f"{names} differs, but the stored values still hold.")
 
 
 def require_same_hashes(before: Inputs, now: Inputs, *, only_known: bool = False) -> list[str]:
@@ -113,11 +112,9 @@ def _stored_points(state: Plain, problem: Problem) -> tuple[Genomes, Scores] | N
 
 
 def _require_same_values(
-    problem: Problem, genomes: Genomes, stored: Scores, variables: list[str], evaluate: Evaluate
+    config: RunConfig, genomes: Genomes, stored: Scores, variables: list[str], evaluate: Evaluate
 ) -> None:
-    # Another CPU or another batch rounds differently, and near zero that is all of a value.
-    relative = 1e-9 if variables else 1e-6
-    tolerance = relative * abs(stored) + 1e-12 * abs(np.nan_to_num(stored)).max()
+    tolerance = _tolerance(stored, relative=1e-9 if variables else 1e-6)
     started, count = time.monotonic(), USUAL_POINTS
     scores, notes = evaluate(genomes[:count])
     if variables and len(genomes) > count:
@@ -127,9 +124,12 @@ def _require_same_values(
     is_off = np.any(abs(scores - stored[: len(scores)]) > tolerance[: len(scores)], axis=1)
     if not is_off.any():
         return
-    row = int(is_off.argmax())
+    problem, row = config.model.problem, int(is_off.argmax())
+    if variables:  # one that these very evaluations have changed is scratch space
+        after = inputs_of(problem)
+        variables = [name for name in variables if after.get(name) == config.inputs.get(name)]
     if not variables and _is_noise(
-        genomes[:count], stored[:count], tolerance[:count], scores, evaluate
+        genomes[:count], stored[:count], tolerance[:count], scores[:count], evaluate
     ):
         return
     point = f"{problem.space.decode(genomes[row])!s:.200}"
@@ -139,6 +139,13 @@ def _require_same_values(
         before, now = (_in_words(own[row], problem) for own in (stored, scores))
         evidence = f"At {point} it gave {before}, and now gives {now}."
     raise Changed(" or ".join(variables) or "the objective or its data", evidence)
+
+
+def _tolerance(stored: Scores, relative: float) -> Floats:
+    """Another CPU or another batch rounds differently, and near zero that is all of a value."""
+    sizes = abs(np.nan_to_num(stored)).max(axis=1)
+    scale = min(sizes.max(), 1e6 * max(float(np.median(sizes)), 1))  # less any huge penalty
+    return np.asarray(relative * abs(stored) + 1e-12 * scale)
 
 
 def _is_noise(

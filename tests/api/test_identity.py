@@ -158,8 +158,11 @@ def test_a_noisy_objective_resumes_unless_its_data_has_changed(noise):
         "failures": lambda: 0 if next(calls) % 2 else 1 / 0,
     }[noise]
 
+    scratch = np.zeros(1)
+
     def objective(x):
-        return (x[0] - centre[0]) ** 2 + draw()
+        np.subtract(x, centre, scratch)
+        return scratch[0] ** 2 + draw()
 
     id = islands.run(FUNCTION | {"problem.target": objective}).id
     for budget in (200, 300, 400):
