@@ -12,12 +12,13 @@ import psutil
 
 import islands
 from experiments.benchmarks.common import header, row, timed
+from islands.runtime.conductor import Conductor
 from islands.runtime.remote import SpreadCrew
 from islands.storage.recorder import Recorder
 
 COMMAND = [sys.executable, "-m", "islands"]
 JOBS = {"IslandsActor": "the actors", "islands.tracking": "the courier to MLflow"}
-SAVING = [(SpreadCrew, "states"), (Recorder, "checkpoint"), (Recorder, "report")]
+SAVING = [(SpreadCrew, "states"), (Conductor, "_save"), (Recorder, "report")]
 
 
 def share_spent_saving(config):
