@@ -80,7 +80,6 @@ class Result:
     @classmethod
     def from_dict(cls, content: Plain, tables: Tables) -> "Result":
         content = dict(content)
-        content.pop("finished", None)
         content |= untagged(content.pop("exact", {}))
         islands = [IslandResult(**island) for island in content["islands"]]
         parts: Plain = {"islands": islands, "_tables": tables, "_front": content.get("front")}

@@ -104,8 +104,7 @@ def resumed_config(
             composer.compose_leniently(extended(stored, own, recipe["given"]))
             for own in (_without_stops(changes), changes)
         )
-        for key in after.unused.keys() & changes:
-            raise BadInput(after.unused[key])
+        after.refuse_unused(changes)
         _require_same_but_for_secrets(recipe["settings"], after, overrides)
         _require_no_sooner(before.model, after.model, lambda: [folder])
         require_unchanged([(folder, after)], watcher)

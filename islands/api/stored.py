@@ -164,7 +164,7 @@ class Finder:
 
     @functools.cached_property
     def _waiting(self) -> list[Folder]:
-        return list(filter(_is_waiting, Folder.all()))
+        return list(filter(Folder.is_ahead_of_store, Folder.all()))
 
     def _in_folder(self, id: str) -> InFolder | None:
         try:
@@ -173,12 +173,7 @@ class Finder:
         except BadInput:
             return None
         is_elsewhere = id == "last" and self._uri and found.uri != public_uri(self._uri)
-        return found if _is_waiting(folder) and not is_elsewhere else None
-
-
-def _is_waiting(folder: Folder) -> bool:
-    """Whether it is unfinished, or MLflow does not hold all of it."""
-    return folder.read("status")["state"] != FINISHED or not folder.is_delivered()
+        return found if folder.is_ahead_of_store() and not is_elsewhere else None
 
 
 def verdict_on(

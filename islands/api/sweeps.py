@@ -103,7 +103,5 @@ def baseline_plan(id: str, overrides: Overrides, uri: str | None) -> Plan:
     )
     for key in request.grid:
         raise BadInput(f"A baseline takes one value of {key}, not several.")
-    unused = composer.compose_leniently(request.fixed).unused
-    for key in unused.keys() & overrides:
-        raise BadInput(unused[key])
+    composer.compose_leniently(request.fixed).refuse_unused(overrides)
     return Plan(request, composer)

@@ -7,7 +7,7 @@ from typing import Any
 from islands.cli import text
 from islands.core.types import Plain
 from islands.errors import BadInput
-from islands.storage.folder import FINISHED, RUNNING, Folder
+from islands.storage.folder import RUNNING, Folder
 from islands.storage.recorder import read_so_far
 from islands.tracking import layout
 from islands.tracking.store import Store
@@ -59,10 +59,10 @@ def _on_disk() -> dict[str, Plain]:
     """The runs of which the working folder knows more than MLflow does."""
     rows = {}
     for folder in Folder.all():
-        state, is_delivered = folder.read("status")["state"], folder.is_delivered()
-        if (is_delivered and state == FINISHED) or "sweep" in (about := folder.read("description")):
+        if not folder.is_ahead_of_store() or "sweep" in (about := folder.read("description")):
             continue
-        is_synced = is_delivered or state == RUNNING or "uri" not in about
+        state = folder.read("status")["state"]
+        is_synced = folder.is_delivered() or state == RUNNING or "uri" not in about
         state = "interrupted" if state == RUNNING and not folder.is_alive() else state
         row = _row(folder.public_id(), about["level"], about["name"], state, about["created"])
         if result := read_so_far(folder).get("result"):

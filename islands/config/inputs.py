@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from islands.core.identity import identity_of
+from islands.core.own_code import is_built_in
 from islands.problems.problem import Problem
 from islands.runtime.shipping import files_under
 from islands.secrets import redacted
@@ -20,8 +21,8 @@ def inputs_of(problem: Problem) -> Inputs:
         with path.open("rb") as file:
             name = name_of_file(Path(redacted(str(path), problem.secrets)), Path.cwd())
             inputs[name] = hashlib.file_digest(file, "sha256").hexdigest()
-    is_built_in = type(problem).__module__.startswith("islands.")
-    if own := [*problem.own_functions(), *([] if is_built_in else [type(problem)])]:
+    own_class = [] if is_built_in(type(problem)) else [type(problem)]
+    if own := [*problem.own_functions(), *own_class]:
         code, data = identity_of(own)
         inputs |= {CODE: code} | {f"`{name}`": value for name, value in data.items()}
     return inputs

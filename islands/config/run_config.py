@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -70,6 +71,12 @@ class RunConfig:
     def work(self) -> Work:
         return Work(self.model, self.evaluation)
 
+    def refuse_unused(self, keys: Collection[str]) -> None:
+        """Raise `BadInput` if no island uses one of these overrides."""
+        for key, reason in self.unused.items():
+            if key in keys:
+                raise BadInput(reason)
+
     def as_yaml(self) -> str:
         """The settings in the form of an experiment preset."""
         values = {
@@ -96,8 +103,7 @@ class Composer:
         if "seeds" in overrides or (name and self.catalogue.preset(name)["sweep"]):
             raise BadInput("That is a sweep: start it with `islands sweep`.")
         config = self.compose_leniently(with_preset(overrides, self.catalogue))
-        for reason in config.unused.values():
-            raise BadInput(reason)
+        config.refuse_unused(config.unused)
         return config
 
     def compose_leniently(self, overrides: Overrides) -> RunConfig:

@@ -31,6 +31,11 @@ def own_file(module: object) -> Path | None:
     return Path(str(name)) if is_own and "site-packages" not in str(name) else None
 
 
+def is_built_in(kind: type) -> bool:
+    """Whether a problem, algorithm, operator or topology is this package's."""
+    return kind.__module__.startswith("islands.")
+
+
 def own_modules() -> list[ModuleType]:
     return [module for module in list(sys.modules.values()) if own_file(module)]
 

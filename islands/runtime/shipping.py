@@ -20,7 +20,7 @@ import cloudpickle
 
 from islands.archipelago.model import Model
 from islands.core.identity import cell_values
-from islands.core.own_code import own_file, own_modules
+from islands.core.own_code import is_built_in, own_file, own_modules
 from islands.errors import BadInput
 from islands.operators.operator import Part
 from islands.runtime.subprocesses import arrived
@@ -36,7 +36,7 @@ def own_classes(model: Model) -> list[type]:
         p for algorithm in algorithms for p in vars(algorithm).values() if isinstance(p, Part)
     ]
     kinds = map(type, [model.problem, model.topology, *algorithms, *operators])
-    return [kind for kind in kinds if not kind.__module__.startswith("islands.")]
+    return [kind for kind in kinds if not is_built_in(kind)]
 
 
 def has_own_code(model: Model) -> bool:

@@ -13,6 +13,7 @@ from islands.archipelago.crew import InlineEvaluator
 from islands.archipelago.island import Island
 from islands.archipelago.model import IslandModel, Model, Stop
 from islands.archipelago.topology import Ring
+from islands.core.own_code import is_built_in
 from islands.core.tagging import first_unstorable
 from islands.core.types import Plain
 from islands.errors import BadInput
@@ -63,7 +64,7 @@ def warm_up(model: Model, notify: Callable[[str], None] | None = None) -> None:
 def require_storable_memory(model: Model) -> None:
     """Refuse an algorithm of the user's whose memory a checkpoint could not give back."""
     for island in {id(island): island for island in model.islands}.values():
-        if type(island.algorithm).__module__.startswith("islands."):
+        if is_built_in(type(island.algorithm)):
             continue
         memories = []
         with contextlib.suppress(Exception):  # the run itself will meet it, and report it

@@ -173,6 +173,10 @@ class Folder:
             self.read("receipt").get("delivered", "never") == self.read("status").get("time")
         )
 
+    def is_ahead_of_store(self) -> bool:
+        """Whether it is unfinished, or MLflow does not hold all of it."""
+        return self.read("status")["state"] != FINISHED or not self.is_delivered()
+
     def remove(self) -> None:
         self.release()
         if self.path.exists():

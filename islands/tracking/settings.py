@@ -43,7 +43,7 @@ def full_uri(given: str | None) -> str:
 
 
 def with_driver(uri: str) -> str:
-    """SQLAlchemy's default for PostgreSQL is psycopg 3, but MLflow documents and tests psycopg2."""
+    """SQLAlchemy's default for PostgreSQL is psycopg 3, but the extra `cluster` has psycopg2."""
     if uri.startswith("postgresql://") and importlib.util.find_spec("psycopg2"):
         return uri.replace("postgresql", "postgresql+psycopg2", 1)
     return uri
