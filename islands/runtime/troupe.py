@@ -28,6 +28,10 @@ class Troupe:
         owner, kept = Troupe._kept
         self._spare = kept if owner is session else []
         Troupe._kept = (None, [])
+        if workspace is not None:  # an actor enters the folder and the environment as it starts
+            for actor in self._spare:
+                actor.kill()
+            self._spare = []
         self._hired: list[Actor] = []
         self._is_disbanded = False
         self._idle_since = math.inf

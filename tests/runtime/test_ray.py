@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from helpers import fresh, quick, refusal, write
@@ -81,3 +82,13 @@ class Faulty(RandomSearch):
         config = {"algorithm": "faulty", "tracking": "none", "islands": count}
         with pytest.raises(islands.RunFailed, match=r"(?s)in tell.*ZeroDivisionError"):
             islands.run(config, config_dir="conf")
+
+
+def test_an_objective_works_in_the_current_folder_after_a_run_in_another(monkeypatch):
+    on_ray({"runtime.actors": 2})  # its actors are kept for the next run
+    monkeypatch.chdir(write("second/value.txt", "7").parent)
+    config = {"tracking": "none", "runtime.actors": 2}
+    result = islands.minimize(
+        lambda x: float(Path("value.txt").read_text()), [(0, 1)], evaluations=99, config=config
+    )
+    assert (result.best_value, result.failures) == (7, 0)
