@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import psutil
@@ -25,6 +26,8 @@ from helpers import (
 import islands
 from islands.config.stages import Resolved
 from islands.problems.trees import TABLE
+from islands.runtime.conductor import SLICE_SECONDS
+from islands.runtime.placement import COSTLY_EVALUATION
 from islands.storage.folder import Folder
 from islands.tracking.server import free_port
 
@@ -129,7 +132,8 @@ def test_a_costly_objective_loses_no_saved_evaluation_even_inside_a_generation()
         calls.append(tuple(x))
         if len(calls) == 30:
             os.kill(os.getpid(), signal.SIGTERM)
-        sum(range(200_000))
+            time.sleep(SLICE_SECONDS)  # the run looks at signals between slices
+        time.sleep(2 * COSTLY_EVALUATION)
         return float(x @ x)
 
     options = {"space": [(-1, 1)] * 2, "evaluations": 150}
@@ -139,7 +143,7 @@ def test_a_costly_objective_loses_no_saved_evaluation_even_inside_a_generation()
         islands.resume()
     with pytest.raises(islands.BadInput, match="the objective has changed"):
         islands.resume(objective=lambda x: 0)
-    assert len(calls) < 100
+    assert len(calls) < 40  # a task holds a few quick evaluations
     result = islands.resume(objective=objective)
     assert len(set(calls)) == result.evaluations == 150
     assert len(calls) == 152  # the resume checks two stored points
