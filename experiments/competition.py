@@ -24,7 +24,7 @@ def evolved(problem, seed):
 
 def draw(new_figure):
     problem, figure, traits = (
-        Composer().compose({"problem": "plant"}).model.problem,
+        Composer().compose({"problem": "plant"}).spec.problem,
         new_figure("competition"),
         [],
     )

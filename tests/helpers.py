@@ -31,8 +31,8 @@ def compose(*arguments, config_dir=None):
     return Composer(config_dir).compose(from_arguments(arguments))
 
 
-def model_of(config):
-    return Composer().compose(flatten(config)).model
+def spec_of(config):
+    return Composer().compose(flatten(config)).spec
 
 
 def fresh(*arguments, **options):

@@ -6,7 +6,7 @@ import random
 
 import numpy as np
 import pytest
-from helpers import REPOSITORY, model_of
+from helpers import REPOSITORY, spec_of
 from hydra.utils import get_class
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -41,7 +41,7 @@ NEEDS = {
     "environment": {"problem.targets": ["abcabcaabbccabcabcaabbcc"], "genome.chromosomes": 3},
     "breeding": {"problem.clicks": [1, 0, 5] * 9},
     "density": {"problem.starts": 20},
-    "fit": {"problem.data": TABLE, "problem.model": "Volume ~ a * Girth^b + c"},
+    "fit": {"problem.data": TABLE, "problem.spec": "Volume ~ a * Girth^b + c"},
 }
 """What the problems that have no defaults are given."""
 SMALL = {"islands": 2, "population": 12, "migration.every": 3, "stop.generations": 12}
@@ -54,7 +54,7 @@ def problem_config(name):
 
 
 def fitting_configs():
-    problems = {name: model_of(problem_config(name)).problem for name in ONE_OF_EACH_SPACE}
+    problems = {name: spec_of(problem_config(name)).problem for name in ONE_OF_EACH_SPACE}
     for group in ("algorithm", *OPERATOR_GROUPS):
         for option in CATALOGUE.options(group):
             part = get_class(CATALOGUE.compose({group: option})[group]["_target_"])
@@ -83,22 +83,22 @@ each_problem = pytest.mark.parametrize("name", CATALOGUE.options("problem"))
 
 
 def watched(config, objective=None):
-    """A model whose evaluations are collected, and perhaps replaced."""
-    model, seen = model_of(config), []
-    objective = objective or model.problem.evaluate
+    """A spec whose evaluations are collected, and perhaps replaced."""
+    spec, seen = spec_of(config), []
+    objective = objective or spec.problem.evaluate
 
     def evaluate(genomes):
         seen.append(genomes.copy())
         values = objective(genomes)
-        wanted = model.problem.value_shape(len(genomes))
+        wanted = spec.problem.value_shape(len(genomes))
         return values if values.shape == wanted else np.column_stack([values, values])
 
-    model.problem.evaluate = evaluate
-    return model, seen
+    spec.problem.evaluate = evaluate
+    return spec, seen
 
 
-def ending_of(model, state=None):
-    archipelago = Archipelago.in_one_process(model, state)
+def ending_of(spec, state=None):
+    archipelago = Archipelago.in_one_process(spec, state)
     archipelago.advance()
     return archipelago.close()
 
@@ -117,9 +117,9 @@ def test_repeats_on_a_flat_objective_and_leaves_global_generators_alone(config):
 @given(seed=st.integers(0, 2**63 - 1), budget=st.integers(1, 400))
 def test_evaluates_exactly_its_budget_and_only_genomes_of_the_space(config, seed, budget):
     config = config | {"seed": seed, "stop.generations": None, "stop.evaluations": budget}
-    model, seen = watched(config)
-    ending_of(model)
-    genomes, space = np.concatenate(seen), model.problem.space
+    spec, seen = watched(config)
+    ending_of(spec)
+    genomes, space = np.concatenate(seen), spec.problem.space
     assert len(genomes) == budget
     assert genomes.dtype == space.sample(1, spawn(0)).dtype
     assert np.all((space.low <= genomes) & (genomes <= space.high))
@@ -128,11 +128,11 @@ def test_evaluates_exactly_its_budget_and_only_genomes_of_the_space(config, seed
 
 
 def test_goes_on_exactly_from_plain_state_in_the_middle_of_a_generation(config):
-    model, shorter = model_of(config), model_of(config | {"stop.evaluations": 131})
-    vars(shorter)["horizon"] = model.horizon
+    spec, shorter = spec_of(config), spec_of(config | {"stop.evaluations": 131})
+    vars(shorter)["horizon"] = spec.horizon
     cut = Archipelago.in_one_process(shorter).advance().state
     state = frames.read(io.BytesIO(frames.encode(cut)))
-    assert ending_of(model, state).fingerprint == ending_of(model).fingerprint
+    assert ending_of(spec, state).fingerprint == ending_of(spec).fingerprint
 
 
 def test_a_failed_evaluation_is_never_the_best_and_never_migrates(config):
@@ -142,15 +142,15 @@ def test_a_failed_evaluation_is_never_the_best_and_never_migrates(config):
 
     exchange = {"topology": "ring", "migration": "random", "migration.size": 12}
     exchange |= {"migration.replace": "worst"} if config["problem"] == "zdt1" else {}
-    model, seen = watched(config | exchange, half_fail)
-    archipelago = Archipelago.in_one_process(model)
+    spec, seen = watched(config | exchange, half_fail)
+    archipelago = Archipelago.in_one_process(spec)
     migrations = archipelago.advance().records["migrations"]
     ending, values = archipelago.close(), half_fail(np.concatenate(seen))
-    assert sum(sum(standing.failures) for standing in ending.standings) == np.isnan(values).sum()
+    assert sum(sum(status.failures) for status in ending.statuses) == np.isnan(values).sum()
     if ending.front:
         assert set(ending.front[0].scores[:, 2]) <= set(values)
         return
-    assert ending.milestones[-1].value == (np.nanmax if model.problem.maximize else np.nanmin)(
+    assert ending.milestones[-1].value == (np.nanmax if spec.problem.maximize else np.nanmin)(
         values
     )
     assert set(migrations["value"]) <= set(values)
@@ -158,9 +158,9 @@ def test_a_failed_evaluation_is_never_the_best_and_never_migrates(config):
 
 def test_does_better_than_its_first_population(config):
     config = config | ({"problem.reference": [1.1, 9]} if config["problem"] == "zdt1" else {})
-    model = model_of(config | {"stop.generations": 60})
-    history = Archipelago.in_one_process(model).advance().records["history"]
-    values = model.problem.sign * history["best_value"]
+    spec = spec_of(config | {"stop.generations": 60})
+    history = Archipelago.in_one_process(spec).advance().records["history"]
+    values = spec.problem.sign * history["best_value"]
     assert values.min() < values[history["generation"] == 0].min()
 
 
@@ -177,8 +177,8 @@ LARGEST_FORMULA = {
 
 def best_value(config, seed):
     config = config | ({"problem.reference": [1.1, 9]} if config["problem"] == "zdt1" else {})
-    model = model_of(config | {"seed": seed, "stop.generations": None, "stop.evaluations": 4800})
-    return model.problem.sign * ending_of(model).milestones[-1].value
+    spec = spec_of(config | {"seed": seed, "stop.generations": None, "stop.evaluations": 4800})
+    return spec.problem.sign * ending_of(spec).milestones[-1].value
 
 
 @functools.cache
@@ -211,17 +211,17 @@ def test_a_problem_runs_with_its_own_search_and_goes_on_exactly(name):
         pytest.skip("its evaluations are processes; tests/problems/test_program.py resumes it")
     config = problem_config(name) | {"islands": 2, "population": 12, "migration.every": 2}
     config |= {"stop.target": None, "stop.seconds": None}
-    model, shorter = (model_of(config | {"stop.evaluations": n}) for n in (200, 115))
-    vars(shorter)["horizon"] = model.horizon
+    spec, shorter = (spec_of(config | {"stop.evaluations": n}) for n in (200, 115))
+    vars(shorter)["horizon"] = spec.horizon
     cut = Archipelago.in_one_process(shorter).advance().state
-    resumed, whole = ending_of(model, frames.read(io.BytesIO(frames.encode(cut)))), ending_of(model)
+    resumed, whole = ending_of(spec, frames.read(io.BytesIO(frames.encode(cut)))), ending_of(spec)
     assert resumed.fingerprint == whole.fingerprint
     assert resumed.milestones[-1].value == whole.milestones[-1].value
 
 
 @each_problem
 def test_a_genome_has_one_value_whatever_its_batch(name):
-    problem = model_of(problem_config(name)).problem
+    problem = spec_of(problem_config(name)).problem
     genomes = problem.space.sample(13, spawn(0))
     untouched = genomes.copy()
     scores, _ = problem.assess(genomes)
@@ -233,7 +233,7 @@ def test_a_genome_has_one_value_whatever_its_batch(name):
 
 @each_problem
 def test_a_solution_decodes_encodes_and_draws(name):
-    problem = model_of(problem_config(name)).problem
+    problem = spec_of(problem_config(name)).problem
     space = problem.space
     genome, problem = space.sample(1, spawn(0))[0], problem.on(Occasion(generation=1))
     again = space.encode(space.decode(genome))

@@ -6,7 +6,7 @@ from unittest import mock
 import islands
 from experiments.benchmarks.common import header, row, timed
 from islands.runtime import ray_runtime
-from islands.runtime.lines import RayLines
+from islands.runtime.transport import RayTransport
 
 TINY = {"problem": "sphere", "population": 4, "migration.every": 1, "runtime.actors": 2}
 
@@ -25,7 +25,8 @@ def main():
     header("islands", *columns, *(f"by Ray calls: {name}" for name in columns), "MLflow, s")
     for count in (2, 8, 32, 128, 512, 1024):
         by_sockets = per_epoch(count)
-        with mock.patch.object(ray_runtime, "lines_for", lambda _: RayLines()):  # as on a cluster
+        # As on a cluster.
+        with mock.patch.object(ray_runtime, "transport_for", lambda _: RayTransport()):
             by_calls = per_epoch(count)
         result, seconds = timed(islands.run, TINY | {"islands": count, "stop.generations": 30})
         row(count, *by_sockets, *by_calls, f"{seconds - result.seconds:.1f}")

@@ -10,7 +10,7 @@ JUDGE = {"problem": "density", "problem.starts": 10_000, "problem.easing": 0}
 
 
 def score(rule):
-    problem = Composer().compose(JUDGE).model.problem.on(Occasion(seed=10**6))
+    problem = Composer().compose(JUDGE).spec.problem.on(Occasion(seed=10**6))
     return f"{problem.evaluate(problem.space.encode(rule)[None])[0]:.3f}"
 
 

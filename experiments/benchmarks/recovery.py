@@ -12,13 +12,13 @@ import psutil
 
 import islands
 from experiments.benchmarks.common import header, row, timed
-from islands.runtime.conductor import Conductor
-from islands.runtime.remote import SpreadCrew
+from islands.runtime.remote import SpreadGroup
+from islands.runtime.run_loop import RunLoop
 from islands.storage.recorder import Recorder
 
 COMMAND = [sys.executable, "-m", "islands"]
-JOBS = {"IslandsActor": "the actors", "islands.tracking": "the courier to MLflow"}
-SAVING = [(SpreadCrew, "states"), (Conductor, "_save"), (Recorder, "report")]
+JOBS = {"IslandsActor": "the actors", "islands.tracking": "the uploader to MLflow"}
+SAVING = [(SpreadGroup, "states"), (RunLoop, "_save"), (Recorder, "report")]
 
 
 def share_spent_saving(config):

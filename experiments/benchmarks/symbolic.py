@@ -33,7 +33,7 @@ def held_out(path):
 
 def beside_deap(path, sizes):
     config = {"problem": "symbolic", "problem.data": path, "problem.response": "label"}
-    problem = Composer().compose(config | QUICK).model.problem
+    problem = Composer().compose(config | QUICK).spec.problem
     space, primitives = problem.space, gp.PrimitiveSet("formula", 2)
     primitives.renameArguments(ARG0="x", ARG1="y")
     for name, function in (ARITHMETIC | FUNCTIONS).items():

@@ -2,7 +2,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from islands.algorithms.steering import Steering
+from islands.algorithms.allocation import BudgetAllocator
 from islands.core.calls import Call
 from islands.core.types import Genomes, Plain, Scores, Stream
 from islands.operators.operator import Part
@@ -23,7 +23,7 @@ class Method(Part, ABC):
 
     one_objective: ClassVar[bool] = True
     several_objectives: ClassVar[bool] = False
-    rehearsal_population: ClassVar[int | None] = None
+    dry_run_population: ClassVar[int | None] = None
     """Enough genomes to reach all of its kernels, if a whole population would take long."""
 
     def survivors(self, population: int) -> int | None:
@@ -37,7 +37,7 @@ class Method(Part, ABC):
         """The evaluations that count as a generation. `ask` may give any number of genomes."""
         return population
 
-    def steering(self, space: Any) -> Steering | None:
+    def allocator(self, space: Any) -> BudgetAllocator | None:
         """How the islands' work or settings change between epochs. By default they do not."""
         return None
 
@@ -77,10 +77,10 @@ class Algorithm(Method, ABC):
         """What it learns about the problem outside its evaluations. A verdict mentions it."""
         return None
 
-    def gauges(self, population: Population) -> dict[str, float]:
+    def metrics(self, population: Population) -> dict[str, float]:
         """The settings that adapt, as they are now. They are recorded after every epoch."""
         return {}
 
-    def promise(self, population: Population) -> float:
+    def priority(self, population: Population) -> float:
         """How much of a shared budget the search deserves now, relative to other islands."""
         return 1.0

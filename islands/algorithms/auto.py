@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from islands.algorithms.algorithm import Algorithm, Method, Population
+from islands.algorithms.allocation import BudgetAllocator
 from islands.algorithms.cmaes.restarts import CMAES
 from islands.algorithms.coordinate import Coordinate
 from islands.algorithms.generational import Generational
@@ -11,7 +12,6 @@ from islands.algorithms.levenberg import Levenberg
 from islands.algorithms.meta import Contest, Meta
 from islands.algorithms.quasi_newton import QuasiNewton
 from islands.algorithms.reallocation import Reallocation
-from islands.algorithms.steering import Steering
 from islands.core.types import Floats, Scores, Stream
 from islands.operators.crossover import Uniform
 from islands.operators.mutation import BitFlip, Step
@@ -35,7 +35,7 @@ class Auto(Method):
     def check(self, space: Space, population: int) -> None:
         self.on_island(0, space, population).check(space, population)
 
-    def steering(self, space: Space) -> Steering | None:
+    def allocator(self, space: Space) -> BudgetAllocator | None:
         if isinstance(space, Strings):
             return Contest()
         return Reallocation() if self.reallocate and not isinstance(space, Parameters) else None
@@ -75,11 +75,11 @@ class _Member(Algorithm):
     def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
         self.search.tell(population, genomes, scores)
 
-    def gauges(self, population: Population) -> dict[str, float]:
-        return self.search.gauges(population)
+    def metrics(self, population: Population) -> dict[str, float]:
+        return self.search.metrics(population)
 
-    def promise(self, population: Population) -> float:
-        return float(population.memory["claim"]) * self.search.promise(population)
+    def priority(self, population: Population) -> float:
+        return float(population.memory["claim"]) * self.search.priority(population)
 
 
 def _portfolio(space: Box, population: int) -> list[Algorithm]:

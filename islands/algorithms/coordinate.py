@@ -17,7 +17,7 @@ MOST_PROBED = 128
 """Variables in one request."""
 MOST_KNOWN, MOST_CELLS = 200, 2_000_000
 PLACE, RISE = 0, 1
-ADDITIVE_PROMISE, PLAIN_PROMISE = 30.0, 1.0
+ADDITIVE_PRIORITY, PLAIN_PRIORITY = 30.0, 1.0
 TOLERANCE = 1e-6
 """The share of the gains by which their sum may be off."""
 STEP_MARGIN = 1e-2
@@ -92,8 +92,8 @@ class Coordinate(Algorithm):
         elif (is_record or is_overtaken or moved) and not (memory["is_additive"] and len(columns)):
             _start(memory)
 
-    def promise(self, population: Population) -> float:
-        return ADDITIVE_PROMISE if population.memory["is_additive"] else PLAIN_PROMISE
+    def priority(self, population: Population) -> float:
+        return ADDITIVE_PRIORITY if population.memory["is_additive"] else PLAIN_PRIORITY
 
 
 def _start(memory: Plain) -> None:

@@ -84,7 +84,7 @@ class GeneticProgramming(Algorithm):
     def uncounted_work(self, space: Trees) -> str | None:
         return space.uncounted_refining
 
-    def gauges(self, population: Population) -> dict[str, float]:
+    def metrics(self, population: Population) -> dict[str, float]:
         weights = zip(MOVES, population.memory["weights"].tolist(), strict=True)
         size = float(sizes(population.genomes).mean())
         return {f"weight.{move}": weight for move, weight in weights} | {"tree_size": size}

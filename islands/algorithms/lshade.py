@@ -92,7 +92,7 @@ class LShade(Algorithm):
                 population.scores[order],
             )
 
-    def gauges(self, population: Population) -> dict[str, float]:
+    def metrics(self, population: Population) -> dict[str, float]:
         weight, rate = population.memory["means"].mean(axis=1).tolist()
         return {"F": weight, "CR": rate, "size": len(population.genomes)}
 

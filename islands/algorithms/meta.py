@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from islands.algorithms.algorithm import Population
+from islands.algorithms.allocation import Allocation, BudgetAllocator, IslandStats
 from islands.algorithms.generational import Generational
-from islands.algorithms.steering import Course, News, Steering
 from islands.core.streams import numpy_generator
 from islands.core.types import Genomes, Plain, Stream
 from islands.errors import BadInput
@@ -20,51 +20,55 @@ VARIATION = 0.5
 PREFIX = "mutation."
 
 
-class Contest(Steering):
+class Contest(BudgetAllocator):
     """The weaker half of the islands take over the stronger half's settings, varied."""
 
     def __init__(self, least_islands: int = 1) -> None:
         self.least_islands = least_islands
 
-    def steer(self, memory: Plain, news: Sequence[News], even: Course, stream: Stream) -> Course:
+    def allocate(
+        self, memory: Plain, news: Sequence[IslandStats], even: Allocation, stream: Stream
+    ) -> Allocation:
         rng = numpy_generator(stream)
-        entrants = [i for i in rng.permutation(len(news)).tolist() if _settings(news[i].gauges)]
+        entrants = [i for i in rng.permutation(len(news)).tolist() if _settings(news[i].metrics)]
         # Where none gains, the gentlest wins: otherwise the settings would drift far and for long.
-        entrants.sort(key=lambda i: (news[i].best, math.prod(_settings(news[i].gauges).values())))
+        entrants.sort(key=lambda i: (news[i].best, math.prod(_settings(news[i].metrics).values())))
         settings, winners = list(even.settings), (len(entrants) + 1) // 2
         for winner, loser in zip(entrants, entrants[winners:], strict=False):
             varied = {
                 name: value * math.exp(VARIATION * rng.normal())
-                for name, value in _settings(news[winner].gauges).items()
+                for name, value in _settings(news[winner].metrics).items()
             }
             settings[loser] = {"offered": varied}
-        return Course(even.batches, settings)
+        return Allocation(even.batches, settings)
 
 
 @dataclass(frozen=True)
 class Meta(Generational):
     def check(self, space: Space, population: int) -> None:
         super().check(space, population)
-        if not self.mutation.dials(space):
+        if not self.mutation.hyperparameters(space):
             raise BadInput("algorithm=meta needs a mutation with a rate or a radius to tune.")
 
-    def steering(self, space: Space) -> Steering:
+    def allocator(self, space: Space) -> BudgetAllocator:
         return Contest(least_islands=2)
 
     def begin(self, population: Population, space: Space, stream: Stream, horizon: int) -> None:
-        population.memory["settings"] = {n: d.value for n, d in self.mutation.dials(space).items()}
+        population.memory["settings"] = {
+            n: d.value for n, d in self.mutation.hyperparameters(space).items()
+        }
 
     def ask(self, population: Population, space: Space, stream: Stream) -> Genomes:
         memory = population.memory
         if offered := memory.pop("offered", None):
             memory["settings"] = {
-                name: dial.nearest(offered.get(name, memory["settings"][name]))
-                for name, dial in self.mutation.dials(space).items()
+                name: setting.nearest(offered.get(name, memory["settings"][name]))
+                for name, setting in self.mutation.hyperparameters(space).items()
             }
         mutation = _tuned(self.mutation, *memory["settings"].items())
         return self.breed(population, mutation, space, stream)
 
-    def gauges(self, population: Population) -> dict[str, float]:
+    def metrics(self, population: Population) -> dict[str, float]:
         return {PREFIX + name: value for name, value in population.memory["settings"].items()}
 
 
@@ -73,5 +77,5 @@ def _tuned(mutation: Mutation, *settings: tuple[str, float]) -> Mutation:
     return dataclasses.replace(mutation, **dict(settings))  # type: ignore[type-var]
 
 
-def _settings(gauges: dict[str, float]) -> dict[str, float]:
-    return {name.removeprefix(PREFIX): v for name, v in gauges.items() if name.startswith(PREFIX)}
+def _settings(metrics: dict[str, float]) -> dict[str, float]:
+    return {name.removeprefix(PREFIX): v for name, v in metrics.items() if name.startswith(PREFIX)}

@@ -3,8 +3,8 @@
 import heapq
 from collections.abc import Sequence
 
+from islands.algorithms.allocation import Allocation, BudgetAllocator, IslandStats
 from islands.algorithms.record import gap
-from islands.algorithms.steering import Course, News, Steering
 from islands.core.types import Plain, Stream
 
 BONUS = 5.0
@@ -13,10 +13,12 @@ COOLING = 0.7
 """The part of its bonus that an island keeps through an epoch of work."""
 
 
-class Reallocation(Steering):
+class Reallocation(BudgetAllocator):
     """Islands earn credit in proportion to their claims, and spend it a population at a time."""
 
-    def steer(self, memory: Plain, news: Sequence[News], even: Course, stream: Stream) -> Course:
+    def allocate(
+        self, memory: Plain, news: Sequence[IslandStats], even: Allocation, stream: Stream
+    ) -> Allocation:
         count, best = len(news), min(own.best for own in news)
         if not memory:
             memory |= {"best": best, "heat": [0.0] * count, "credit": [0.0] * count}
@@ -30,7 +32,7 @@ class Reallocation(Steering):
             if own.evaluations:
                 success = 1.0 if rate == fastest > 0 else rate and rate / fastest
                 heat[island] = max(heat[island] * COOLING, success)
-            claims.append(own.promise * (1 + BONUS * heat[island]))
+            claims.append(own.priority * (1 + BONUS * heat[island]))
         if not any(claims):
             return even
 
@@ -44,4 +46,4 @@ class Reallocation(Steering):
             heapq.heapreplace(debts, (debt + lot, island))
         for debt, island in debts:
             memory["credit"][island] = -debt
-        return Course(batches, even.settings)
+        return Allocation(batches, even.settings)

@@ -93,7 +93,7 @@ class EvolutionStrategy(Algorithm):
         population.genomes, population.scores = pool[0][chosen], pool[1][chosen]
         memory["steps"], memory["angles"] = steps, pool[3][chosen]
 
-    def gauges(self, population: Population) -> dict[str, float]:
+    def metrics(self, population: Population) -> dict[str, float]:
         return {"step_size": float(population.memory["steps"].mean())}
 
     def _parents(self, population: int) -> int:

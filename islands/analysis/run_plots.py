@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from islands.analysis.figures import plain_ticks, render, scale_values
-from islands.archipelago.archipelago import Ending
-from islands.archipelago.ledger import Table
+from islands.archipelago.archipelago import RunResult
+from islands.archipelago.run_history import Columns
 from islands.core.fronts import OBJECTIVES
 from islands.core.hypervolume import compromise
 from islands.core.thinning import is_kept
@@ -19,7 +19,9 @@ LONG_RUN = 1000
 _COLUMNS = ("island", "generation", "best_value", "generation_best")
 
 
-def run_pictures(problem: Problem, history: Iterable[Table], ending: Ending) -> dict[str, bytes]:
+def run_pictures(
+    problem: Problem, history: Iterable[Columns], ending: RunResult
+) -> dict[str, bytes]:
     parts = []
     for part in history:
         generation = part["generation"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from islands.archipelago.ledger import Table
+from islands.archipelago.run_history import Columns
 from islands.core.types import Floats, Indices, Plain
 
 CURVE_COLUMNS = ("evaluations", "generation", "value", "violation")
@@ -20,7 +20,7 @@ class Trial:
     maximize: bool
     row: Plain
     """Its id, status and the result's scalars."""
-    curve: Table
+    curve: Columns
     """Each evaluation that beat all before it. A failed run has none."""
     yardstick: Plain | None = None
     """With several objectives: the `reference` point, and which are `maximized`."""

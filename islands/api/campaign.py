@@ -12,11 +12,11 @@ from islands.analysis.trial import Trial, label
 from islands.api.description import describe, describe_sweep
 from islands.api.execution import (
     cause_of,
-    courier_for,
     delivering,
-    perform,
+    evolve,
     recording_faults,
     result_if_complete,
+    uploader_for,
 )
 from islands.api.fronts import on_one_reference
 from islands.api.trials import trial_in
@@ -24,9 +24,9 @@ from islands.config.plan import Entry
 from islands.config.request import Request
 from islands.config.run_config import Composer, RunConfig
 from islands.core.types import Plain
+from islands.runtime.executor import Controls, Watcher
 from islands.runtime.faults import interruptions
 from islands.runtime.runtimes import Runtime, check_runnable, open_runtime
-from islands.runtime.stage import Surroundings, Watcher
 from islands.storage.folder import FAILED, KILLED, RUNNING, Folder
 from islands.storage.recorder import Recorder
 from islands.storage.tables import read_table
@@ -70,20 +70,20 @@ class Campaign:
         check_runnable(config.runtime, self._works)
         for notice in dict.fromkeys(n for entry in entries for n in entry.config.notices):
             watcher.notice(notice)
-        self._courier = courier_for(config)
-        self._announce = self._courier.post if self._courier else None
+        self._uploader = uploader_for(config)
+        self._submit = self._uploader.submit if self._uploader else None
         self.folder = folder or Folder.new()
         self.folder.open(describe_sweep(request, entries, further))
-        self.is_tracked = self._courier is not None
+        self.is_tracked = self._uploader is not None
         self._undelivered: deque[Folder] = deque()
         self._folders: list[Folder] = []
-        self._lanes: list[threading.Thread] = []
+        self._threads: list[threading.Thread] = []
         self._done = self.expected_runs = 0
 
     @contextlib.contextmanager
     def open(self) -> Iterator[None]:
         self.report(RUNNING)
-        with delivering(self.folder, self._courier, self.watcher):
+        with delivering(self.folder, self._uploader, self.watcher):
             try:
                 yield
             except (KeyboardInterrupt, SystemExit):
@@ -104,17 +104,17 @@ class Campaign:
         """Gives the function that does a batch of runs. Ray starts once for all batches."""
         try:
             with interruptions() as interrupted:
-                surroundings = Surroundings(_Quiet(self.watcher), interrupted)
-                with open_runtime(self._config.runtime, self._works, surroundings) as runtime:
-                    yield lambda jobs: self._run_all(jobs, runtime, surroundings)
+                controls = Controls(_Quiet(self.watcher), interrupted)
+                with open_runtime(self._config.runtime, self._works, controls) as runtime:
+                    yield lambda jobs: self._run_all(jobs, runtime, controls)
         finally:
-            for lane in self._lanes:
-                lane.join(0.5)  # their actors are gone, so each marks its run and ends
+            for slot in self._threads:
+                slot.join(0.5)  # their actors are gone, so each marks its run and ends
 
     def report(self, state: str, **details: object) -> None:
         self.folder.set_status(state, **details)
-        if self._announce:
-            self._announce(self.folder)
+        if self._submit:
+            self._submit(self.folder)
 
     def comparable(self, trials: Sequence[Trial]) -> list[Trial]:
         def fronts_of(trial: Trial) -> "pd.DataFrame":
@@ -133,29 +133,27 @@ class Campaign:
                 "runs are in MLflow", self._done - len(self._undelivered), self._done
             )
 
-        if self._courier is not None:
-            self._courier.flush(None, show_backlog)
+        if self._uploader is not None:
+            self._uploader.flush(None, show_backlog)
         for trial in trials:
             folder = self.folder.sibling(trial.row["id"])
             trial.row["id"] = folder.public_id() if self.is_tracked else None
 
-    def _run_all(
-        self, jobs: Sequence[Job], runtime: Runtime, surroundings: Surroundings
-    ) -> list[Trial]:
+    def _run_all(self, jobs: Sequence[Job], runtime: Runtime, controls: Controls) -> list[Trial]:
         waiting = deque(enumerate(jobs))
         results: queue.Queue[tuple[int, Trial] | BaseException] = queue.Queue()
 
         def run_next() -> None:
             try:
                 place, job = waiting.popleft()
-            except IndexError:  # another lane took the last
+            except IndexError:  # another slot took the last
                 return
-            share = max(1, lanes // len(jobs))
-            results.put((place, self._run(job, runtime, surroundings, share)))
+            share = max(1, slots // len(jobs))
+            results.put((place, self._run(job, runtime, controls, share)))
 
-        def lane(number: int) -> None:
+        def slot(number: int) -> None:
             try:
-                while waiting and number < lanes and not surroundings.interrupted.is_set():
+                while waiting and number < slots and not controls.interrupted.is_set():
                     run_next()
             except BaseException as error:
                 results.put(error)
@@ -166,14 +164,14 @@ class Campaign:
         try:
             while len(trials) < len(jobs):
                 if time.monotonic() >= next_count:  # nodes may have joined or left
-                    lanes, next_count = runtime.lanes(), time.monotonic() + 2
+                    slots, next_count = runtime.slots(), time.monotonic() + 2
                 if not runtime.is_remote:
                     run_next()
-                elif not surroundings.interrupted.is_set():
-                    for number in range(min(lanes, len(waiting))):
+                elif not controls.interrupted.is_set():
+                    for number in range(min(slots, len(waiting))):
                         if number not in threads or not threads[number].is_alive():
                             threads[number] = threading.Thread(
-                                target=lane, args=(number,), daemon=True
+                                target=slot, args=(number,), daemon=True
                             )
                             threads[number].start()
                 with contextlib.suppress(queue.Empty):
@@ -182,28 +180,28 @@ class Campaign:
                     trials[result[0]] = result[1]
                     self._done += 1
                 self.watcher.tally("runs done", self._done, max(self.expected_runs, len(jobs)))
-                if surroundings.interrupted.is_set():
+                if controls.interrupted.is_set():
                     raise KeyboardInterrupt
         except BaseException:
-            surroundings.interrupted.set()
-            self._lanes = list(threads.values())
+            controls.interrupted.set()
+            self._threads = list(threads.values())
             deadline = time.monotonic() + 0.7
-            for thread in self._lanes:
+            for thread in self._threads:
                 thread.join(max(deadline - time.monotonic(), 0))
             raise
         return [trials[place] for place in range(len(jobs))]
 
-    def _run(self, job: Job, runtime: Runtime, surroundings: Surroundings, share: int) -> Trial:
-        config, seed = job.config, job.config.model.seed
+    def _run(self, job: Job, runtime: Runtime, controls: Controls, share: int) -> Trial:
+        config, seed = job.config, job.config.spec.seed
         folder = self.folder.run_at(job.point, seed)
         self._folders.append(folder)
         description = describe(config, f"{label(job.point, short=True)} seed={seed}")
         description |= {"sweep": self.folder.key, "tags": {layout.SETTING: label(job.point)}}
-        if not result_if_complete(folder, config, self._announce):
-            recorder = Recorder(folder, description, self._announce, keep=True)
+        if not result_if_complete(folder, config, self._submit):
+            recorder = Recorder(folder, description, self._submit, keep=True)
             try:
                 with recording_faults(recorder):
-                    perform(config, runtime, recorder, surroundings, time.monotonic(), share)
+                    evolve(config, runtime, recorder, controls, time.monotonic(), share)
             except Exception as error:
                 # A full disk would fail every run. Any other fault is in the run's status.
                 if isinstance(error, OSError) or folder.read("status")["state"] != FAILED:

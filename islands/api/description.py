@@ -38,9 +38,9 @@ def file_inputs(configs: Sequence[RunConfig]) -> Inputs:
 
 
 def uncounted_work(config: RunConfig) -> list[str]:
-    model = config.model
-    kinds = {id(island): index for index, island in enumerate(model.islands)}.values()
-    works = (model.algorithm_on(index).uncounted_work(model.problem.space) for index in kinds)
+    spec = config.spec
+    kinds = {id(island): index for index, island in enumerate(spec.islands)}.values()
+    works = (spec.algorithm_on(index).uncounted_work(spec.problem.space) for index in kinds)
     return sorted(set(filter(None, works)))
 
 
@@ -63,15 +63,15 @@ def describe(config: RunConfig, name: str | None = None) -> Plain:
         "search_inputs": config.search_inputs,
         "uncounted": uncounted_work(config),
         "given": config.given,
-        "maximize": config.model.problem.maximize,
-        "changes": config.model.problem.changes,
+        "maximize": config.spec.problem.maximize,
+        "changes": config.spec.problem.changes,
     }
     return destination(config) | {
         "level": "run",
         "name": name or f"{settings['problem']} {settings['algorithm']} seed={settings['seed']}",
         "params": settings,
         "island_params": [
-            {"island": index, "search": config.model.algorithm_on(index).name} | own
+            {"island": index, "search": config.spec.algorithm_on(index).name} | own
             for index, own in enumerate(config.island_settings)
         ],
         "recipe": recipe,

@@ -11,30 +11,30 @@ from typing import Any
 from islands.api.description import describe
 from islands.api.result import Result, Tables, summarise
 from islands.api.unfinished import so_far
-from islands.archipelago.archipelago import Ending
-from islands.archipelago.ledger import meets
-from islands.archipelago.model import Model
+from islands.archipelago.archipelago import RunResult
+from islands.archipelago.run_history import meets
+from islands.archipelago.spec import RunSpec
 from islands.config.run_config import RunConfig
 from islands.core.folders import can_write
 from islands.core.types import Plain
 from islands.errors import BadInput, Interrupted, RunFailed
-from islands.runtime.conductor import Conductor
+from islands.runtime.executor import Controls, Watcher
 from islands.runtime.faults import interruptions
+from islands.runtime.run_loop import RunLoop
 from islands.runtime.runtimes import Runtime, check_runnable, open_runtime
-from islands.runtime.stage import Surroundings, Watcher
 from islands.secrets import redacted
 from islands.storage.folder import FAILED, FINISHED, KILLED, Folder
 from islands.storage.recorder import Recorder
 from islands.storage.tables import chunks_in, parts_of, read_table, to_frame
-from islands.tracking.courier import Courier
 from islands.tracking.settings import Tracked, sqlite_path, store_uri
+from islands.tracking.uploader import Uploader
 
 PARTING_SECONDS = 2.0
 """How long an interrupted command waits for MLflow."""
 _FOR_PICTURES = ("islands.analysis.run_plots", "matplotlib.backends.backend_agg")
 
 
-def courier_for(config: RunConfig) -> Courier | None:
+def uploader_for(config: RunConfig) -> Uploader | None:
     if not isinstance(config.tracking, Tracked):
         return None
     uri = store_uri(config.tracking.uri)
@@ -43,7 +43,7 @@ def courier_for(config: RunConfig) -> Courier | None:
             f"The store {path} cannot be written. Name another in tracking.uri, or use "
             "tracking=none."
         )
-    return Courier.to(uri)
+    return Uploader.to(uri)
 
 
 def execute(config: RunConfig, watcher: Watcher, folder: Folder | None = None) -> Result:
@@ -52,78 +52,80 @@ def execute(config: RunConfig, watcher: Watcher, folder: Folder | None = None) -
     check_runnable(config.runtime, [config.work])
     for notice in config.notices:
         watcher.notice(notice)
-    courier = courier_for(config)
-    folder, announce = folder or Folder.new(), courier.post if courier else None
-    with delivering(folder, courier, watcher):
-        if summary := result_if_complete(folder, config, announce):
+    uploader = uploader_for(config)
+    folder, submit = folder or Folder.new(), uploader.submit if uploader else None
+    with delivering(folder, uploader, watcher):
+        if summary := result_if_complete(folder, config, submit):
             tables: Tables = functools.partial(read_table, folder.records, folder.read("status"))
         else:
-            recorder = Recorder(folder, describe(config), announce, keep=courier is not None)
+            recorder = Recorder(folder, describe(config), submit, keep=uploader is not None)
             with recording_faults(recorder), interruptions() as interrupted:
-                surroundings = Surroundings(watcher, interrupted)
-                imports = _FOR_PICTURES if courier else ()
-                with open_runtime(config.runtime, [config.work], surroundings, imports) as runtime:
-                    summary = perform(config, runtime, recorder, surroundings, started)
+                controls = Controls(watcher, interrupted)
+                imports = _FOR_PICTURES if uploader else ()
+                with open_runtime(config.runtime, [config.work], controls, imports) as runtime:
+                    summary = evolve(config, runtime, recorder, controls, started)
             tables = tables_of(recorder)
-    known_as = folder.public_id() if courier else None
+    known_as = folder.public_id() if uploader else None
     return Result.from_dict({"id": known_as} | summary, tables)
 
 
 def result_if_complete(
-    folder: Folder, config: RunConfig, announce: Callable[[Folder], None] | None
+    folder: Folder, config: RunConfig, submit: Callable[[Folder], None] | None
 ) -> Plain | None:
     """The result of an earlier attempt that ran to the same stop."""
 
     status = folder.read("status")
-    if status.get("state") != FINISHED or status["stop"] != vars(config.model.stop):
+    if status.get("state") != FINISHED or status["stop"] != vars(config.spec.stop):
         return None
-    if announce is not None and not folder.is_delivered():
-        announce(folder)
+    if submit is not None and not folder.is_delivered():
+        submit(folder)
     result: Plain = status["result"]
     return result
 
 
-def perform(
+def evolve(
     config: RunConfig,
     runtime: Runtime,
     recorder: Recorder,
-    surroundings: Surroundings,
+    controls: Controls,
     started: float,
     share: int | None = None,
 ) -> Plain:
     """Evolve to the end, and record the result. A run with a `share` is part of a sweep."""
-    model = config.model
+    spec = config.spec
     earlier_seconds = recorder.saved["seconds"]
-    placement = runtime.place(config.work, surroundings, share)
+    placement = runtime.place(config.work, controls, share)
 
     def note_so_far() -> None:
         with contextlib.suppress(Exception):  # a user's class must not cost the run here
-            if found := so_far(model, recorder.saved):
+            if found := so_far(spec, recorder.saved):
                 recorder.note_so_far(found)
 
-    conductor = Conductor(model, placement, recorder, config.checkpoint, surroundings, note_so_far)
-    outcome = conductor.conduct()
-    ending = outcome.ending
+    run_loop = RunLoop(spec, placement, recorder, config.checkpoint, controls, note_so_far)
+    completion = run_loop.run()
+    ending = completion.ending
     if not ending.milestones:
         raise _nothing_found(ending)
-    outcome = outcome._replace(ending=ending._replace(reached=_reached(model, ending, recorder)))
-    summary = summarise(model, outcome, earlier_seconds + time.monotonic() - started)
+    completion = completion._replace(
+        ending=ending._replace(reached=_reached(spec, ending, recorder))
+    )
+    summary = summarise(spec, completion, earlier_seconds + time.monotonic() - started)
     if recorder.is_kept:
         if share is None:
-            _add_pictures(config, recorder, ending, surroundings.watcher)
+            _add_pictures(config, recorder, ending, controls.watcher)
         if "front" in summary:
             from islands.analysis.report import to_csv
 
             recorder.folder.add_artifact("front.csv", to_csv(summary["front"]).encode())
         if ending.best_note is not None:
             recorder.folder.add_artifact("best_output.txt", ending.best_note.encode())
-        recorder.report(FINISHED, result=summary, stop=vars(model.stop))
+        recorder.report(FINISHED, result=summary, stop=vars(spec.stop))
     return summary
 
 
-def _reached(model: Model, ending: Ending, recorder: Recorder) -> tuple[int, int] | None:
+def _reached(spec: RunSpec, ending: RunResult, recorder: Recorder) -> tuple[int, int] | None:
     """A resume may set a target that was met before it, and only the records know when."""
-    target, sign = model.stop.target, model.problem.sign
+    target, sign = spec.stop.target, spec.problem.sign
     best = ending.violation, sign * ending.milestones[-1].value
     if not (recorder.is_resumed and meets(best, target, sign)):
         return ending.reached
@@ -135,12 +137,14 @@ def _reached(model: Model, ending: Ending, recorder: Recorder) -> tuple[int, int
     )
 
 
-def _add_pictures(config: RunConfig, recorder: Recorder, ending: Ending, watcher: Watcher) -> None:
+def _add_pictures(
+    config: RunConfig, recorder: Recorder, ending: RunResult, watcher: Watcher
+) -> None:
     from islands.analysis.run_plots import run_pictures
 
     history = parts_of("history", recorder.chunks())
     try:
-        files = run_pictures(config.model.problem, history, ending)
+        files = run_pictures(config.spec.problem, history, ending)
     except Exception as error:  # a user's `draw` must not cost the result
         watcher.notice(f"The pictures could not be drawn: {error!r}")
         return
@@ -148,13 +152,13 @@ def _add_pictures(config: RunConfig, recorder: Recorder, ending: Ending, watcher
         recorder.folder.add_artifact(name, content)
 
 
-def _nothing_found(ending: Ending) -> Exception:
+def _nothing_found(ending: RunResult) -> Exception:
     if not ending.failures:
         return RunFailed("The time ran out before any evaluation had finished.")
     first = min(ending.failures, key=lambda failure: failure["kind"] == "not_finite")
     if refusal := first["message"].partition(f"{BadInput.__module__}.{BadInput.__name__}: ")[2]:
         return BadInput(refusal.rstrip())
-    count = sum(standing.evaluations for standing in ending.standings)
+    count = sum(status.evaluations for status in ending.statuses)
     which = "of the first generation" if ending.stop_reason == "failed" else f"of {count:,}"
     point, message = first["point"], first["message"].rstrip()
     return RunFailed(f"Every evaluation {which} failed. One was at {point}:\n{message}")
@@ -184,16 +188,16 @@ def cause_of(error: Exception) -> str:
 
 
 @contextlib.contextmanager
-def delivering(folder: Folder, courier: Courier | None, watcher: Watcher) -> Iterator[None]:
+def delivering(folder: Folder, uploader: Uploader | None, watcher: Watcher) -> Iterator[None]:
     """However the work ends, wait for MLflow, and say how to go on if it is unfinished."""
 
     def flush(timeout: float | None) -> None:
-        if courier is not None and (error := courier.flush(timeout)):
+        if uploader is not None and (error := uploader.flush(timeout)):
             watcher.notice(
                 f"MLflow does not hold everything yet ({error}). The records are safe in "
                 f"{folder.path.parent}; `islands sync` delivers them."
             )
-        elif courier is not None:
+        elif uploader is not None:
             wanted = folder.read("description").get("experiment")
             if (used := folder.read("receipt").get("experiment", wanted)) != wanted:
                 watcher.notice(f"The experiment {wanted} is deleted, so this is in {used}.")

@@ -77,7 +77,7 @@ def stored_settings(sweep: Folder, plan: Plan) -> StoredSettings:
     stored = StoredSettings(current(recipe["params"]), [])
     points = []
     for entry in dataclasses.replace(plan, stored=stored).entries():
-        run = sweep.run_at(entry.point, request.seeds(entry.config.model.seed)[0])
+        run = sweep.run_at(entry.point, request.seeds(entry.config.spec.seed)[0])
         if own := run.read("description"):
             points.append((public(entry.asked), current(own["recipe"]["settings"])))
     return StoredSettings(stored.shared, points)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from islands.analysis.trial import CURVE_COLUMNS, Trial
-from islands.archipelago.archipelago import Ending
+from islands.archipelago.archipelago import RunResult
 from islands.core.fronts import OBJECTIVES
 from islands.core.hypervolume import hypervolume, reference_beyond
 from islands.core.types import Floats, Plain
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def describe_front(problem: Problem, ending: Ending) -> Plain:
+def describe_front(problem: Problem, ending: RunResult) -> Plain:
     """The fields of a result that only several objectives have."""
     if ending.front is None:
         return {}

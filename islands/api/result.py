@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from islands.api.fronts import describe_front
-from islands.archipelago.model import Model
+from islands.archipelago.spec import RunSpec
 from islands.core.ordering import Failure
 from islands.core.tagging import tagged, untagged
 from islands.core.types import Plain
-from islands.runtime.conductor import Outcome
+from islands.runtime.run_loop import Completion
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +35,7 @@ _WITH_SOLUTIONS = ("best", "front", "islands", "first_failures")
 
 
 @dataclass(frozen=True)
-class IslandResult:
+class IslandSummary:
     best: Any
     best_value: float | None
     violation: float | None
@@ -69,7 +69,7 @@ class Result:
     recoveries: int
     retries: int
     fingerprint: str
-    islands: list[IslandResult] = field(repr=False)
+    islands: list[IslandSummary] = field(repr=False)
     first_failures: list[Plain] = field(repr=False)
     best_output: str | None = field(repr=False)
     _tables: Tables = field(repr=False, compare=False)
@@ -81,7 +81,7 @@ class Result:
     def from_dict(cls, content: Plain, tables: Tables) -> "Result":
         content = dict(content)
         content |= untagged(content.pop("exact", {}))
-        islands = [IslandResult(**island) for island in content["islands"]]
+        islands = [IslandSummary(**island) for island in content["islands"]]
         parts: Plain = {"islands": islands, "_tables": tables, "_front": content.get("front")}
         return cls(**{name: value for name, value in content.items() if name != "front"} | parts)
 
@@ -130,20 +130,20 @@ class Result:
         return self._tables("improvements")
 
 
-def summarise(model: Model, outcome: Outcome, seconds: float) -> Plain:
+def summarise(spec: RunSpec, completion: Completion, seconds: float) -> Plain:
     """A result's fields, less its id."""
-    ending, problem, stop = outcome.ending, model.problem, model.stop
+    ending, problem, stop = completion.ending, spec.problem, spec.stop
     islands = []
-    for standing, process in zip(ending.standings, ending.processes, strict=True):
-        violation, value = standing.best
+    for status, process in zip(ending.statuses, ending.processes, strict=True):
+        violation, value = status.best
         found = violation < math.inf
-        island = IslandResult(
-            problem.space.decode(standing.best_genome) if found else None,
+        island = IslandSummary(
+            problem.space.decode(status.best_genome) if found else None,
             problem.sign * value if found else None,
             violation if found else None,
-            standing.generation,
-            standing.evaluations,
-            sum(standing.failures),
+            status.generation,
+            status.evaluations,
+            sum(status.failures),
             process,
         )
         islands.append(island)
@@ -156,8 +156,8 @@ def summarise(model: Model, outcome: Outcome, seconds: float) -> Plain:
     elif evaluations == stop.evaluations:
         reason = "evaluations"
     else:
-        reason = "generations" if outcome.finished else "seconds"
-    counts = {kind: sum(s.failures[kind] for s in ending.standings) for kind in Failure}
+        reason = "generations" if completion.finished else "seconds"
+    counts = {kind: sum(s.failures[kind] for s in ending.statuses) for kind in Failure}
     summary = describe_front(problem, ending) | {
         "best": problem.space.decode(ending.milestones[-1].genome),
         "best_value": ending.milestones[-1].value,
@@ -165,16 +165,16 @@ def summarise(model: Model, outcome: Outcome, seconds: float) -> Plain:
         "violation": ending.violation,
         "generations": generations,
         "evaluations": evaluations,
-        "budget": evaluations if reason == "seconds" else model.budget(),
+        "budget": evaluations if reason == "seconds" else spec.budget(),
         "generations_to_target": ending.reached[0] if ending.reached else None,
         "evaluations_to_target": ending.reached[1] if ending.reached else None,
         "failures": sum(counts.values()),
         "failures_by_kind": {kind.name.lower(): count for kind, count in counts.items()},
         "stop_reason": reason,
         "seconds": seconds,
-        "seconds_evolving": outcome.seconds_evolving,
-        "recoveries": outcome.recoveries,
-        "retries": sum(standing.retries for standing in ending.standings),
+        "seconds_evolving": completion.seconds_evolving,
+        "recoveries": completion.recoveries,
+        "retries": sum(status.retries for status in ending.statuses),
         "best_output": ending.best_note,
         "fingerprint": ending.fingerprint,
         "islands": [vars(island) for island in islands],

@@ -13,7 +13,7 @@ from islands.api.result import Result
 from islands.api.runs import NoticesOnly
 from islands.api.syncing import store_of
 from islands.api.unchanged import Changed, require_same_hashes, require_unchanged
-from islands.archipelago.model import Model
+from islands.archipelago.spec import RunSpec
 from islands.config.grid import Grid, split_grid
 from islands.config.origin import Origin
 from islands.config.overrides import Named, Overrides, extended, flatten, name_of
@@ -23,10 +23,10 @@ from islands.config.run_config import Composer, RunConfig
 from islands.config.values import public
 from islands.core.types import Plain
 from islands.errors import BadInput
-from islands.runtime.stage import Watcher
+from islands.runtime.executor import Watcher
 from islands.secrets import has_mask
 from islands.storage.folder import FORMAT, Folder
-from islands.storage.recorder import newest_sound_checkpoint
+from islands.storage.recorder import newest_intact_checkpoint
 from islands.tracking.settings import full_uri
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def resumed_config(
         )
         after.refuse_unused(changes)
         _require_same_but_for_secrets(recipe["settings"], after, overrides)
-        _require_no_sooner(before.model, after.model, lambda: [folder])
+        _require_no_sooner(before.spec, after.spec, lambda: [folder])
         require_unchanged([(folder, after)], watcher)
         return dataclasses.replace(after, given=tuple(sorted({*recipe["given"], *overrides})))
 
@@ -140,7 +140,7 @@ def resume_sweep(
         entries = after.entries()
         _require_same_but_for_secrets(shared, entries[0].config, overrides)
         for old, new in zip(before.entries(), entries, strict=True):
-            _require_no_sooner(old.config.model, new.config.model, _runs_of(folder, request, old))
+            _require_no_sooner(old.config.spec, new.config.spec, _runs_of(folder, request, old))
         require_same_hashes(recipe["inputs"], file_inputs([entry.config for entry in entries]))
         require_unchanged(_runs_to_check(folder, request, entries), watcher)
         return after
@@ -220,7 +220,7 @@ def _grid_given_again(
 
 
 def _runs_of(sweep: Folder, request: Request, entry: Entry) -> Callable[[], list[Folder]]:
-    seeds = request.seeds(entry.config.model.seed)
+    seeds = request.seeds(entry.config.spec.seed)
     if request.kind == "tune":
         return sweep.runs
     return lambda: [sweep.run_at(entry.point, seed) for seed in seeds]
@@ -237,7 +237,7 @@ def _runs_to_check(
             if run.has_checkpoint():
                 searched = run.read("description")["recipe"].get("search_inputs", {})
                 require_same_hashes(searched, classes, only_known=True)
-                found[id(entry.config.model.problem)] = run, entry.config
+                found[id(entry.config.spec.problem)] = run, entry.config
     return list(found.values())
 
 
@@ -260,13 +260,13 @@ def _require_same_but_for_secrets(stored: Plain, config: RunConfig, overrides: O
             raise BadInput(f"Only the secrets in {key} may differ from the stored {stored[key]}")
 
 
-def _require_no_sooner(before: Model, after: Model, runs: Callable[[], list[Folder]]) -> None:
+def _require_no_sooner(before: RunSpec, after: RunSpec, runs: Callable[[], list[Folder]]) -> None:
     sign = before.problem.sign
 
-    def limits(model: Model) -> dict[str, float]:
-        stop = model.stop
+    def limits(spec: RunSpec) -> dict[str, float]:
+        stop = spec.stop
         return {
-            "the budget": model.budget() or math.inf,
+            "the budget": spec.budget() or math.inf,
             "stop.stagnation": stop.stagnation or math.inf,
             "stop.target": math.inf if stop.target is None else -sign * stop.target,
         }
@@ -285,5 +285,5 @@ def _require_no_sooner(before: Model, after: Model, runs: Callable[[], list[Fold
 
 
 def _evaluations_saved(run: Folder) -> int:
-    state = newest_sound_checkpoint(run).get("state", {"islands": []})
+    state = newest_intact_checkpoint(run).get("state", {"islands": []})
     return sum(island["evaluations"] for island in state["islands"])

@@ -11,8 +11,8 @@ from islands.api.result import Result
 from islands.config.overrides import flatten
 from islands.config.run_config import Composer
 from islands.runtime import runtimes
-from islands.runtime.stage import Watcher
-from islands.tracking.courier import Courier
+from islands.runtime.executor import Watcher
+from islands.tracking.uploader import Uploader
 
 if TYPE_CHECKING:
     from islands.api.sweep_result import Sweep
@@ -47,5 +47,5 @@ def load(id: str, *, uri: str | None = None) -> "Result | Sweep":
 
 def shutdown() -> None:
     """Stop the processes that are kept between runs. They also stop when Python exits."""
-    Courier.dismiss()
+    Uploader.stop_all()
     runtimes.shut_down()

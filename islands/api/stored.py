@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from islands.api.sweep_result import Sweep
-    from islands.tracking.store import Entry, Store
+    from islands.tracking.store import Store, StoreRow
 
 
 class Stored(ABC):
@@ -105,7 +105,7 @@ class InFolder(Stored):
 
 
 class InStore(Stored):
-    def __init__(self, store: "Store", entry: "Entry") -> None:
+    def __init__(self, store: "Store", entry: "StoreRow") -> None:
         self._store, self._entry = store, entry
         self.id, self.level, self.name = entry.id, entry.level, entry.name
         self.state, self.error, self.started = entry.state, entry.error, entry.started

@@ -15,7 +15,7 @@ from islands.config.plan import Plan
 from islands.config.request import Request, overrides_of
 from islands.config.run_config import Composer
 from islands.errors import BadInput, RunFailed
-from islands.runtime.stage import Watcher
+from islands.runtime.executor import Watcher
 from islands.storage.folder import FAILED, FINISHED, Folder
 
 SWEEP_COUNTS, BASELINE_COUNTS = {"seeds": 10}, {"seeds": 30}
@@ -62,7 +62,7 @@ def with_counts(overrides: Overrides, **counts: int | None) -> Overrides:
 
 def run_sweep(plan: Plan, watcher: Watcher, folder: Folder | None = None) -> Sweep:
     request, entries = plan.request, plan.entries()
-    jobs = jobs_of(plan.composer, entries, request.seeds(entries[0].config.model.seed))
+    jobs = jobs_of(plan.composer, entries, request.seeds(entries[0].config.spec.seed))
     watcher.notice(
         f"{len(jobs):,} runs: {len(entries):,} settings x {request.counts['seeds']:,} seeds"
     )

@@ -5,8 +5,8 @@ import os
 from islands.api.description import public_uri
 from islands.errors import BadInput, RunFailed
 from islands.storage.folder import KILLED, RUNNING, Folder
-from islands.tracking.courier import Courier
 from islands.tracking.settings import store_uri
+from islands.tracking.uploader import Uploader
 
 
 def sync(uri: str | None = None) -> int:
@@ -20,12 +20,12 @@ def sync(uri: str | None = None) -> int:
             if not folder.is_delivered():
                 by_store.setdefault(store_uri(store_of(folder, uri)), []).append(folder)
     for store, folders in by_store.items():
-        courier = Courier.to(store)
+        uploader = Uploader.to(store)
         for folder in folders:
             if uri is not None:
                 folder.write("description", folder.read("description") | {"uri": public_uri(uri)})
-            courier.post(folder)
-        if error := courier.flush(None):
+            uploader.submit(folder)
+        if error := uploader.flush(None):
             raise RunFailed(f"The records still wait on disk: {error}")
     return sum(map(len, by_store.values()))
 

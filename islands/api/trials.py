@@ -15,7 +15,7 @@ from islands.analysis.verdict import grouped
 from islands.api import format_1
 from islands.api.fronts import yardstick_of
 from islands.api.result import SCALARS, UNFINISHED
-from islands.archipelago.ledger import Table
+from islands.archipelago.run_history import Columns
 from islands.config.inputs import CODE, Inputs
 from islands.core.types import Plain
 from islands.storage.folder import Folder
@@ -28,7 +28,7 @@ PROBLEM_VERSION, SEARCH_VERSION = "problem.version", "version"
 _NOT_A_SETTING = ("seed", "runtime", "tracking", "checkpoint")
 
 
-def curve_of(chunks: Iterable[Plain]) -> Table:
+def curve_of(chunks: Iterable[Plain]) -> Columns:
     parts = list(parts_of("improvements", chunks))
     return {name: np.concatenate([[], *(part[name] for part in parts)]) for name in CURVE_COLUMNS}
 
@@ -54,7 +54,7 @@ def trials_from_files(facts: list[Plain], curves: "pd.DataFrame") -> list[Trial]
     ]
 
 
-def trial_of(recipe: Plain, row: Plain, result: Plain, curve: Table, point: Plain) -> Trial:
+def trial_of(recipe: Plain, row: Plain, result: Plain, curve: Columns, point: Plain) -> Trial:
     """`row` holds the run's id, status and error. A run that failed has an empty `result`."""
     row = row | {name: result.get(name) for name in SCALARS}
     if row["stop_reason"] == UNFINISHED:

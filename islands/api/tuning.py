@@ -31,7 +31,7 @@ from islands.config.request import Request
 from islands.config.run_config import Composer
 from islands.core.types import Plain
 from islands.errors import BadInput
-from islands.runtime.stage import Watcher
+from islands.runtime.executor import Watcher
 from islands.storage.folder import Folder
 
 TUNE_COUNTS = {"trials": 40, "seeds": 8, "confirm": 30}
@@ -106,7 +106,7 @@ class _Search:
             entry = plan.entry_at({})
             point = {key: entry.config.settings.get(key) for key in request.grid}
             self.defaults.append(entry._replace(point=point))
-        self.seeds = range(s := self.corners[0].config.model.seed, s + request.counts["seeds"])
+        self.seeds = range(s := self.corners[0].config.spec.seed, s + request.counts["seeds"])
         self._heat = min(len(self.seeds), max(2, len(self.seeds) // 4))
         self.candidates: list[_Candidate] = []
         trials, confirm = request.counts["trials"], request.counts["confirm"]

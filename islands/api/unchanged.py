@@ -21,11 +21,11 @@ from islands.core.ordering import VALUE, VIOLATION
 from islands.core.types import Floats, Genomes, Plain, Scores
 from islands.errors import BadInput
 from islands.problems.problem import Notes, Problem
+from islands.runtime.executor import Controls, Watcher
 from islands.runtime.faults import interruptions
 from islands.runtime.runtimes import check_runnable, open_runtime
-from islands.runtime.stage import Surroundings, Watcher
 from islands.storage.folder import Folder
-from islands.storage.recorder import newest_sound_checkpoint
+from islands.storage.recorder import newest_intact_checkpoint
 
 USUAL_POINTS, MOST_POINTS = 2, 32
 """The best and the worst stored point; and how many where a variable differs."""
@@ -48,12 +48,12 @@ def require_unchanged(runs: Sequence[tuple[Folder, RunConfig]], watcher: Watcher
     """Each folder comes with the config that is to go on from it."""
     probes = []
     for folder, config in runs:
-        recipe, problem = recipe_of(folder), config.model.problem
+        recipe, problem = recipe_of(folder), config.spec.problem
         require_same_hashes(recipe.get("search_inputs", {}), config.search_inputs, only_known=True)
         is_in_old_sweep = "uncounted" not in recipe and "sweep" in folder.read("description")
         variables = [] if is_in_old_sweep else require_same_hashes(recipe["inputs"], config.inputs)
-        if problem.foreign and not (problem.is_noisy or problem.changes):
-            state = newest_sound_checkpoint(folder).get("state")
+        if problem.is_user_code and not (problem.is_noisy or problem.changes):
+            state = newest_intact_checkpoint(folder).get("state")
             if state and (points := _stored_points(state, problem)):
                 probes.append((config, points, variables))
         elif variables:
@@ -63,12 +63,12 @@ def require_unchanged(runs: Sequence[tuple[Folder, RunConfig]], watcher: Watcher
     settings, works = probes[0][0].runtime, [config.work for config, *_ in probes]
     check_runnable(settings, works)
     with interruptions() as interrupted:
-        surroundings = Surroundings(watcher, interrupted)
-        with open_runtime(settings, works, surroundings) as runtime:
+        controls = Controls(watcher, interrupted)
+        with open_runtime(settings, works, controls) as runtime:
             for config, (genomes, scores), variables in probes:
-                pool, top_up, close = runtime.place(config.work, surroundings, 2).open_pool(None)
+                pool, replenish, close = runtime.place(config.work, controls, 2).open_pool(None)
                 try:
-                    evaluate = functools.partial(pool.evaluate, meanwhile=top_up)
+                    evaluate = functools.partial(pool.evaluate, meanwhile=replenish)
                     _require_same_values(config, genomes, scores, variables, evaluate)
                 finally:
                     close(True)
@@ -124,7 +124,7 @@ def _require_same_values(
     is_off = np.any(abs(scores - stored[: len(scores)]) > tolerance[: len(scores)], axis=1)
     if not is_off.any():
         return
-    problem, row = config.model.problem, int(is_off.argmax())
+    problem, row = config.spec.problem, int(is_off.argmax())
     if variables:  # one that these very evaluations have changed is scratch space
         after = inputs_of(problem)
         variables = [name for name in variables if after.get(name) == config.inputs.get(name)]

@@ -4,24 +4,24 @@ import contextlib
 
 from islands.api.format_1 import recipe_of
 from islands.api.result import UNFINISHED, summarise
-from islands.archipelago.model import Model
+from islands.archipelago.spec import RunSpec
 from islands.archipelago.unfinished import ending_so_far
 from islands.config.origin import Origin
 from islands.config.request import overrides_of
 from islands.config.run_config import Composer
 from islands.core.types import Plain
 from islands.errors import BadInput
-from islands.runtime.conductor import Outcome
+from islands.runtime.run_loop import Completion
 from islands.storage.folder import Folder
-from islands.storage.recorder import newest_sound_checkpoint, read_so_far
+from islands.storage.recorder import newest_intact_checkpoint, read_so_far
 
 
-def so_far(model: Model, checkpoint: Plain) -> Plain:
+def so_far(spec: RunSpec, checkpoint: Plain) -> Plain:
     """In the form of a finished run's status. Empty while no evaluation has given a value."""
-    ending, seconds = ending_so_far(model, checkpoint["state"]), checkpoint["seconds"]
+    ending, seconds = ending_so_far(spec, checkpoint["state"]), checkpoint["seconds"]
     if not ending.milestones:
         return {}
-    result = summarise(model, Outcome(ending, True, seconds, 0), seconds)
+    result = summarise(spec, Completion(ending, True, seconds, 0), seconds)
     result["stop_reason"] = UNFINISHED
     place = {name: checkpoint[name] for name in ("number", "offset")}
     return place | {"result": result, "tables": ending.records}
@@ -29,17 +29,17 @@ def so_far(model: Model, checkpoint: Plain) -> Plain:
 
 def so_far_in(folder: Folder) -> Plain:
     """What the run noted. If its newest checkpoint has no such note, it is worked out here."""
-    noted, checkpoint = read_so_far(folder), newest_sound_checkpoint(folder)
+    noted, checkpoint = read_so_far(folder), newest_intact_checkpoint(folder)
     if "state" in checkpoint and noted.get("number", 0) < checkpoint["number"]:
         with contextlib.suppress(BadInput):
-            return so_far(_model_without_code(recipe_of(folder)), checkpoint)
+            return so_far(_spec_without_code(recipe_of(folder)), checkpoint)
     return noted
 
 
-def _model_without_code(recipe: Plain) -> Model:
+def _spec_without_code(recipe: Plain) -> RunSpec:
     """Nothing is evaluated, so a function that cannot be imported does not matter."""
     overrides = {k: v for k, v in overrides_of(recipe).items() if not k.startswith("tracking")}
     if "problem.target" in overrides:
         overrides |= {"problem.target": lambda *_, **__: 0, "problem.constraints": None}
     composer = Composer(origin=Origin(recipe["folder"], recipe["config_dir"]))
-    return composer.compose_leniently(overrides | {"tracking": "none"}).model
+    return composer.compose_leniently(overrides | {"tracking": "none"}).spec

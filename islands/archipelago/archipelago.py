@@ -5,29 +5,29 @@ import math
 import time
 from typing import NamedTuple
 
-from islands.archipelago.crew import Crew, Evaluator, InlineEvaluator, LocalCrew
+from islands.archipelago.coordinator import Coordinator
+from islands.archipelago.group import Evaluator, InlineEvaluator, IslandGroup, LocalGroup
 from islands.archipelago.kinds import kinds_for
-from islands.archipelago.ledger import Table
-from islands.archipelago.messages import Activity, Front, Standing
-from islands.archipelago.model import Model
-from islands.archipelago.planner import Planner
+from islands.archipelago.messages import Activity, Front, IslandStatus
+from islands.archipelago.run_history import Columns
+from islands.archipelago.spec import RunSpec
 from islands.core.types import Floats, Plain
 from islands.problems.problem import Milestone
 
 
 class Progress(NamedTuple):
-    records: dict[str, Table]
+    records: dict[str, Columns]
     """New rows of the run's tables."""
-    standings: list[Standing]
+    statuses: list[IslandStatus]
     activity: Activity
     finished: bool
     state: Plain | None
     """The state after these records, if it was asked for or the run has finished."""
 
 
-class Ending(NamedTuple):
-    records: dict[str, Table]
-    standings: list[Standing]
+class RunResult(NamedTuple):
+    records: dict[str, Columns]
+    statuses: list[IslandStatus]
     processes: list[str]
     stop_reason: str | None
     """None if a budget ended the run."""
@@ -43,57 +43,57 @@ class Ending(NamedTuple):
 
 
 class Archipelago:
-    def __init__(self, model: Model, crew: Crew, state: Plain | None = None) -> None:
-        self._crew = crew
-        (_, kind), target = kinds_for(model.problem), model.stop.target
-        self._ledger = kind.restore(state["ledger"], target) if state else kind.new(model)
-        self._planner = Planner(model, self._ledger, state["planner"] if state else None)
+    def __init__(self, spec: RunSpec, group: IslandGroup, state: Plain | None = None) -> None:
+        self._group = group
+        (_, kind), target = kinds_for(spec.problem), spec.stop.target
+        self._ledger = kind.restore(state["ledger"], target) if state else kind.new(spec)
+        self._planner = Coordinator(spec, self._ledger, state["planner"] if state else None)
 
     @classmethod
     def in_one_process(
-        cls, model: Model, state: Plain | None = None, evaluator: Evaluator | None = None
+        cls, spec: RunSpec, state: Plain | None = None, evaluator: Evaluator | None = None
     ) -> "Archipelago":
-        evaluator = evaluator or InlineEvaluator(model.problem)
+        evaluator = evaluator or InlineEvaluator(spec.problem)
         states = state["islands"] if state else None
-        return cls(model, LocalCrew(model, range(len(model.islands)), states, evaluator), state)
+        return cls(spec, LocalGroup(spec, range(len(spec.islands)), states, evaluator), state)
 
     def advance(self, seconds: float = math.inf, with_state: bool = False) -> Progress:
-        crew, planner = self._crew, self._planner
+        group, planner = self._group, self._planner
         deadline = time.monotonic() + seconds
         finished = False
         while not finished and time.monotonic() < deadline:
             orders = planner.new_orders()
-            finished = crew.idle and not orders
+            finished = group.idle and not orders
             if not finished:
-                planner.take(crew.work(orders, deadline))
+                planner.take(group.work(orders, deadline))
         if not (with_state or finished):
-            return Progress(self._ledger.drain(), self._standings(), crew.activity(), False, None)
-        planner.take(crew.settle())
+            return Progress(self._ledger.drain(), self._statuses(), group.activity(), False, None)
+        planner.take(group.settle())
         records = self._ledger.drain()
         state = {
-            "islands": crew.states(),
-            "journal": crew.journal(),
+            "islands": group.states(),
+            "journal": group.journal(),
             "planner": planner.state(),
             "ledger": self._ledger.state(),
         }
-        return Progress(records, self._standings(), crew.activity(), finished, state)
+        return Progress(records, self._statuses(), group.activity(), finished, state)
 
-    def _standings(self) -> list[Standing]:
-        return self._ledger.standings(self._crew.standings())
+    def _statuses(self) -> list[IslandStatus]:
+        return self._ledger.statuses(self._group.statuses())
 
-    def close(self) -> Ending:
+    def close(self) -> RunResult:
         """End the run where it stands, and account for its unfinished epoch."""
-        self._planner.take(self._crew.settle())
+        self._planner.take(self._group.settle())
         reason = self._planner.stop_reason()
-        closings, ledger = self._crew.close(), self._ledger
+        closings, ledger = self._group.close(), self._ledger
         self._planner.close([closing.report for closing in closings])
         ledger.mark_milestone()
         records = ledger.drain()
         notes = [closing.best_note for closing in closings if closing.best_note]
-        return Ending(
+        return RunResult(
             records,
-            ledger.standings([closing.standing for closing in closings]),
-            self._crew.processes(),
+            ledger.statuses([closing.status for closing in closings]),
+            self._group.processes(),
             reason,
             ledger.reached,
             [Milestone(*milestone) for milestone in ledger.milestones],

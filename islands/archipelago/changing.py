@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from islands.archipelago import logbook as log
+from islands.archipelago import island_history as log
 from islands.archipelago.island import Island
-from islands.archipelago.ledger import Ledger, Table
 from islands.archipelago.messages import Report
 from islands.archipelago.migration import ADMITTED, Migrants
+from islands.archipelago.run_history import Columns, RunHistory
 from islands.core.ordering import ranked
 from islands.core.types import Floats, Genomes, Indices, Score, Scores
 from islands.problems.problem import Notes, Occasion
@@ -54,7 +54,7 @@ class ChangingIsland(Island):
 
 
 @dataclass
-class CurrentLedger(Ledger):
+class CurrentLedger(RunHistory):
     peak: Score = (math.inf, -math.inf)
     peak_generation: int = 0
 
@@ -76,8 +76,8 @@ class CurrentLedger(Ledger):
             self.best_genome = leader.best_genome
 
     def _improvements(
-        self, reports: list[Report], first_rows: Indices, history: Table, before: Indices
-    ) -> Table:
+        self, reports: list[Report], first_rows: Indices, history: Columns, before: Indices
+    ) -> Columns:
         """The best of each generation, whether or not it beats the one before."""
         super()._improvements(reports, first_rows, history, before)  # notes when a target is met
         generation, violation = history["generation"], history["violation"]

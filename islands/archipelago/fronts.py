@@ -7,12 +7,12 @@ import numpy as np
 
 from islands.algorithms.algorithm import Population
 from islands.algorithms.nsga2 import absorb
-from islands.archipelago import logbook as log
+from islands.archipelago import island_history as log
 from islands.archipelago.island import Island
-from islands.archipelago.ledger import Ledger, Table
-from islands.archipelago.messages import Front, Report, Standing
+from islands.archipelago.messages import Front, IslandStatus, Report
 from islands.archipelago.migration import ADMITTED, Migrants
-from islands.archipelago.model import Model
+from islands.archipelago.run_history import Columns, RunHistory
+from islands.archipelago.spec import RunSpec
 from islands.core.fronts import OBJECTIVES, front_of, survivors
 from islands.core.hypervolume import compromise, hypervolume, reference_beyond
 from islands.core.ordering import VALUE, VIOLATION
@@ -42,7 +42,7 @@ class FrontIsland(Island):
 
 
 @dataclass
-class FrontLedger(Ledger):
+class FrontLedger(RunHistory):
     size: int = 0
     signs: Floats = field(default_factory=lambda: np.empty(0))
     reference: Floats | None = None
@@ -53,13 +53,13 @@ class FrontLedger(Ledger):
     """Each island's best measure so far, its latest, and its compromise."""
     entered: int = 0
     generation: int = 0
-    snapshots: list[Table] = field(default_factory=list)
+    snapshots: list[Columns] = field(default_factory=list)
 
     @classmethod
-    def new(cls, model: Model) -> "FrontLedger":
-        problem, size = model.problem, sum(island.population for island in model.islands)
+    def new(cls, spec: RunSpec) -> "FrontLedger":
+        problem, size = spec.problem, sum(island.population for island in spec.islands)
         reference = None if problem.reference is None else problem.signs * problem.reference
-        return cls(-1.0, model.stop.target, size=size, signs=problem.signs, reference=reference)
+        return cls(-1.0, spec.stop.target, size=size, signs=problem.signs, reference=reference)
 
     def enter(self, reports: list[Report]) -> None:
         worked = [report for report in reports if len(report.rows)]
@@ -105,18 +105,18 @@ class FrontLedger(Ledger):
             }
         )
 
-    def drain(self) -> dict[str, Table]:
+    def drain(self) -> dict[str, Columns]:
         tables, (snapshots, self.snapshots) = super().drain(), (self.snapshots, [])
         if snapshots:
             tables["fronts"] = {n: np.concatenate([s[n] for s in snapshots]) for n in snapshots[0]}
         return tables
 
-    def standings(self, own: list[Standing]) -> list[Standing]:
+    def statuses(self, own: list[IslandStatus]) -> list[IslandStatus]:
         return [
-            standing._replace(best=_score(known[0]), best_genome=known[2])
+            status._replace(best=_score(known[0]), best_genome=known[2])
             if (known := self.islands.get(str(index)))
-            else standing._replace(best=_NOTHING)
-            for index, standing in enumerate(own)
+            else status._replace(best=_NOTHING)
+            for index, status in enumerate(own)
         ]
 
     def front(self) -> tuple[Front, Floats] | None:

@@ -8,11 +8,11 @@ from collections import deque
 import numpy as np
 
 from islands.algorithms.algorithm import Population
-from islands.archipelago.logbook import Logbook
-from islands.archipelago.messages import Closing, Front, Order, Report, Standing
+from islands.archipelago.fused_loop import LEAST_GENERATIONS, MOST_GENES, FusedLoop
+from islands.archipelago.island_history import IslandHistory
+from islands.archipelago.messages import EpochPlan, Front, IslandResult, IslandStatus, Report
 from islands.archipelago.migration import Migrants
-from islands.archipelago.model import Model
-from islands.archipelago.sprint import LEAST_GENERATIONS, MOST_GENES, Sprint
+from islands.archipelago.spec import RunSpec
 from islands.core.calls import Call
 from islands.core.ordering import VIOLATION, Failure
 from islands.core.streams import spawn
@@ -24,22 +24,22 @@ _NOT_STATE = {"index", "orders", "reports"}
 
 
 class Island:
-    def __init__(self, model: Model, index: int, state: Plain | None = None) -> None:
+    def __init__(self, spec: RunSpec, index: int, state: Plain | None = None) -> None:
         self.index = index
-        self.orders: deque[Order] = deque()
+        self.orders: deque[EpochPlan] = deque()
         self.reports: list[Report] = []
-        self._settings = model.islands[index]
-        self._space = model.problem.space
-        self._algorithm = model.algorithm_on(index)
-        self._migration = model.migration
+        self._settings = spec.islands[index]
+        self._space = spec.problem.space
+        self._algorithm = spec.algorithm_on(index)
+        self._migration = spec.migration
         self._allowed = 0
-        self._problem, self._seed = model.problem, model.seed
-        self._sprint: Sprint | None = None
-        self._may_sprint = model.steering is None  # steering changes the batch
+        self._problem, self._seed = spec.problem, spec.seed
+        self._sprint: FusedLoop | None = None
+        self._may_sprint = spec.allocator is None  # allocator changes the batch
 
         # Migration draws from its own stream, so that it changes the search only by who arrives.
-        self.stream = spawn(model.seed, _ISLAND_STREAMS, index, 0)
-        self.migration_stream = spawn(model.seed, _ISLAND_STREAMS, index, 1)
+        self.stream = spawn(spec.seed, _ISLAND_STREAMS, index, 0)
+        self.migration_stream = spawn(spec.seed, _ISLAND_STREAMS, index, 1)
         self.epoch = 0
         self.epoch_begun = False
         self.generation = -1
@@ -47,8 +47,8 @@ class Island:
         self.retries = 0
         self.is_sampling = False
         """Whether `asked` is another first population, because nothing has had a value yet."""
-        self.horizon = model.horizon
-        self.batch = model.batch_of(self._settings)
+        self.horizon = spec.horizon
+        self.batch = spec.batch_of(self._settings)
         self.arrivals: Floats | None = None
         first = self._first_genomes()
         self.asked: Genomes | None = first
@@ -57,13 +57,13 @@ class Island:
         self.notes: list[tuple[int, str]] = []
         self.logged = 0
         """How many of those were logged at the end of an epoch."""
-        self.population = Population(first[:0], np.empty((0, model.problem.score_columns)))
-        self.logbook = Logbook(first[:1].copy())
+        self.population = Population(first[:0], np.empty((0, spec.problem.score_columns)))
+        self.logbook = IslandHistory(first[:1].copy())
         if state is not None:
             state = copy.deepcopy(state)
             vars(self).update(state)
             self.population = Population(**state["population"])
-            self.logbook = Logbook(**state["logbook"])
+            self.logbook = IslandHistory(**state["logbook"])
 
     def state(self) -> Plain:
         """A copy of all that changes. Orders are left out: the planner can repeat them."""
@@ -102,7 +102,7 @@ class Island:
                 self._may_sprint = False
                 return False
             ask, tell = steps
-            self._sprint = Sprint(ask, evaluate, tell, self._problem, population, self.stream)
+            self._sprint = FusedLoop(ask, evaluate, tell, self._problem, population, self.stream)
         if self.evaluations >= self._allowed and not self._follow_orders():
             return False
         most = (self._allowed - self.evaluations) // self.batch
@@ -138,13 +138,13 @@ class Island:
             self._record(genomes, scores, notes)
         self.logged = 0
 
-    def standing(self) -> Standing:
+    def status(self) -> IslandStatus:
         log = self.logbook
         genome, failures = log.best_genome[0].copy(), log.failure_counts.tolist()
         generation = max(self.generation, 0)
-        return Standing(generation, self.evaluations, log.best, genome, failures, self.retries)
+        return IslandStatus(generation, self.evaluations, log.best, genome, failures, self.retries)
 
-    def close(self) -> Closing:
+    def close(self) -> IslandResult:
         """End the island's life. A generation that was cut short counts as far as it got."""
         if self.generation < 0 and self.asked is not None and self.scored is not None:
             self.population = Population(self.asked[: len(self.scored)], self.scored)
@@ -155,7 +155,7 @@ class Island:
         digest = hashlib.sha256(self.logbook.checksum.to_bytes(4))
         digest.update(self.population.genomes.tobytes() + self.population.scores.tobytes())
         log = self.logbook
-        return Closing(self.standing(), report, digest.digest(), log.failures, log.best_note)
+        return IslandResult(self.status(), report, digest.digest(), log.failures, log.best_note)
 
     def _has_no_value(self) -> bool:
         """No search has anything to go by then, and a fresh sample covers the most ground."""
@@ -202,7 +202,7 @@ class Island:
                 self._end_epoch()
         return False
 
-    def _begin_epoch(self, order: Order) -> None:
+    def _begin_epoch(self, order: EpochPlan) -> None:
         self.epoch_begun, self.batch, population = True, order.batch, self.population
         if self.epoch > 0:  # it may have rested
             self.generation = (self.epoch - 1) * self._migration.every
@@ -219,9 +219,12 @@ class Island:
             emigrants = self._migration.emigrants(
                 self._may_leave(), record, self.index, self.migration_stream
             )
-        promise, gauges = self._algorithm.promise(population), self._algorithm.gauges(population)
-        gauges = gauges | self._problem.gauges(population.genomes, population.scores)
-        self.reports.append(self._report(emigrants, promise, gauges))
+        priority, metrics = (
+            self._algorithm.priority(population),
+            self._algorithm.metrics(population),
+        )
+        metrics = metrics | self._problem.metrics(population.genomes, population.scores)
+        self.reports.append(self._report(emigrants, priority, metrics))
         self.epoch, self.epoch_begun, self.arrivals = self.epoch + 1, False, None
 
     def _record_unfinished_request(self) -> None:
@@ -243,8 +246,8 @@ class Island:
     def _report(
         self,
         emigrants: Migrants | None,
-        promise: float = 1.0,
-        gauges: dict[str, float] | None = None,
+        priority: float = 1.0,
+        metrics: dict[str, float] | None = None,
     ) -> Report:
         log = self.logbook
         rows, gains = log.turn_page()
@@ -260,8 +263,8 @@ class Island:
             gains,
             self.arrivals,
             emigrants,
-            promise,
-            gauges,
+            priority,
+            metrics,
             self._front(),
             bool(errors == self.evaluations),
         )

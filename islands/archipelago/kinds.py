@@ -3,11 +3,11 @@
 from islands.archipelago.changing import ChangingIsland, CurrentLedger
 from islands.archipelago.fronts import FrontIsland, FrontLedger
 from islands.archipelago.island import Island
-from islands.archipelago.ledger import Ledger
+from islands.archipelago.run_history import RunHistory
 from islands.problems.problem import Problem
 
 
-def kinds_for(problem: Problem) -> tuple[type[Island], type[Ledger]]:
+def kinds_for(problem: Problem) -> tuple[type[Island], type[RunHistory]]:
     if problem.objectives > 1:
         return FrontIsland, FrontLedger
-    return (ChangingIsland, CurrentLedger) if problem.changes else (Island, Ledger)
+    return (ChangingIsland, CurrentLedger) if problem.changes else (Island, RunHistory)

@@ -6,7 +6,7 @@ from islands.archipelago.migration import Migrants
 from islands.core.types import Floats, Genomes, Plain, Score, Scores
 
 
-class Order(NamedTuple):
+class EpochPlan(NamedTuple):
     """One island's work for one epoch. Counts are totals since the start of the run."""
 
     island: int
@@ -39,8 +39,8 @@ class Report(NamedTuple):
     gains: Floats
     arrivals: Floats | None
     emigrants: Migrants | None
-    promise: float = 1.0
-    gauges: dict[str, float] | None = None
+    priority: float = 1.0
+    metrics: dict[str, float] | None = None
     front: Front | None = None
     only_errors: bool = True
     """Whether every evaluation so far has raised an exception or crashed."""
@@ -53,7 +53,7 @@ class Report(NamedTuple):
         return report._replace(best=best, emigrants=emigrants, front=front)
 
 
-class Standing(NamedTuple):
+class IslandStatus(NamedTuple):
     """Where an island is now."""
 
     generation: int
@@ -65,10 +65,10 @@ class Standing(NamedTuple):
     retries: int
 
 
-class Closing(NamedTuple):
+class IslandResult(NamedTuple):
     """What an island hands in when the run ends."""
 
-    standing: Standing
+    status: IslandStatus
     report: Report
     """The unfinished epoch, which may be empty."""
     digest: bytes

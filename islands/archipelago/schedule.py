@@ -3,8 +3,8 @@
 import copy
 from collections.abc import Iterable
 
-from islands.algorithms.steering import Course, News
-from islands.archipelago.model import UNLIMITED, Model
+from islands.algorithms.allocation import Allocation, IslandStats
+from islands.archipelago.spec import UNLIMITED, RunSpec
 from islands.core.streams import spawn
 from islands.core.types import Plain
 
@@ -12,17 +12,17 @@ _STEERING_STREAM = 2
 
 
 class Schedule:
-    def __init__(self, model: Model, state: Plain | None) -> None:
-        self._steering, self._every = model.steering, model.migration.every
-        self._budget = model.budget() or UNLIMITED
-        self._first = [island.population for island in model.islands]
-        batches = list(map(model.batch_of, model.islands))
-        self._even = Course(batches, [None] * len(batches))
+    def __init__(self, spec: RunSpec, state: Plain | None) -> None:
+        self._allocator, self._every = spec.allocator, spec.migration.every
+        self._budget = spec.budget() or UNLIMITED
+        self._first = [island.population for island in spec.islands]
+        batches = list(map(spec.batch_of, spec.islands))
+        self._even = Allocation(batches, [None] * len(batches))
         self._state: Plain = copy.deepcopy(state or {}) or {
-            "stream": spawn(model.seed, _STEERING_STREAM),
+            "stream": spawn(spec.seed, _STEERING_STREAM),
             "memory": {},
             "ordered": self._first,
-            # Steering is asked once for an epoch, but a restored run repeats open orders.
+            # BudgetAllocator is asked once for an epoch, but a restored run repeats open orders.
             "open": {},
         }
 
@@ -32,7 +32,9 @@ class Schedule:
     def forget(self, epoch: int) -> None:
         self._state["open"].pop(str(epoch), None)
 
-    def terms(self, epoch: int, news: list[News]) -> Iterable[tuple[int, int, int, Plain | None]]:
+    def terms(
+        self, epoch: int, news: list[IslandStats]
+    ) -> Iterable[tuple[int, int, int, Plain | None]]:
         """For each island: its batch, its evaluations at the end, those allowed, its settings."""
         starts, batches, settings = self._course(epoch, news)
         ends = _after(starts, batches, self._every if epoch else 1)
@@ -42,15 +44,15 @@ class Schedule:
         return zip(batches, ends, allowed, settings, strict=True)
 
     def _course(
-        self, epoch: int, news: list[News]
+        self, epoch: int, news: list[IslandStats]
     ) -> tuple[list[int], list[int], list[Plain | None]]:
         state, even = self._state, self._even
         if epoch == 0:
             return [0] * len(self._first), self._first, even.settings
-        if self._steering is None:
+        if self._allocator is None:
             return _after(self._first, even.batches, (epoch - 1) * self._every), *even
         if str(epoch) not in state["open"]:
-            course = self._steering.steer(state["memory"], news, even, state["stream"])
+            course = self._allocator.allocate(state["memory"], news, even, state["stream"])
             state["open"][str(epoch)] = state["ordered"], *course
             state["ordered"] = _after(state["ordered"], course.batches, self._every)
         starts, batches, settings = state["open"][str(epoch)]

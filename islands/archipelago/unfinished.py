@@ -4,14 +4,14 @@ import copy
 
 import numpy as np
 
-from islands.archipelago.archipelago import Archipelago, Ending
-from islands.archipelago.model import Model
+from islands.archipelago.archipelago import Archipelago, RunResult
+from islands.archipelago.spec import RunSpec
 from islands.core.types import Plain
 
 
-def ending_so_far(model: Model, state: Plain) -> Ending:
+def ending_so_far(spec: RunSpec, state: Plain) -> RunResult:
     """How the run would end if it stopped here. Nothing is evaluated or changed."""
-    return Archipelago.in_one_process(model, state | {"islands": islands_so_far(state)}).close()
+    return Archipelago.in_one_process(spec, state | {"islands": islands_so_far(state)}).close()
 
 
 def islands_so_far(state: Plain) -> list[Plain]:

@@ -9,10 +9,10 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 
 from islands.archipelago.archipelago import Progress
-from islands.archipelago.messages import Standing
-from islands.archipelago.model import Model
+from islands.archipelago.messages import IslandStatus
+from islands.archipelago.spec import RunSpec
 from islands.cli import text
-from islands.runtime.stage import Watcher
+from islands.runtime.executor import Watcher
 
 PLAIN_LINE_SECONDS = 5
 MOST_LINES = 16
@@ -44,17 +44,17 @@ class Display(Watcher):
 
 
 class RunDisplay(Display):
-    def __init__(self, model: Model) -> None:
+    def __init__(self, spec: RunSpec) -> None:
         super().__init__()
-        self._problem, self._stop = model.problem, model.stop
+        self._problem, self._stop = spec.problem, spec.stop
 
     def progress(self, progress: Progress, seconds: float) -> None:
-        standings, (usual, longest) = progress.standings, progress.activity
-        leader = min(standings, key=lambda standing: standing.best)
-        evaluations = sum(standing.evaluations for standing in standings)
-        generation = min(standing.generation for standing in standings)
+        statuses, (usual, longest) = progress.statuses, progress.activity
+        leader = min(statuses, key=lambda status: status.best)
+        evaluations = sum(status.evaluations for status in statuses)
+        generation = min(status.generation for status in statuses)
         parts = [f"generation {generation:,}", f"{evaluations:,} evaluations"]
-        if failures := sum(sum(standing.failures) for standing in standings):
+        if failures := sum(sum(status.failures) for status in statuses):
             parts.append(f"{failures:,} failed")
         parts += [text.duration(seconds), *self._time_left(generation, evaluations, seconds)]
         if longest > max(LONG_SECONDS, LONG_FACTOR * (usual or 0)):
@@ -64,19 +64,19 @@ class RunDisplay(Display):
             self.show(", ".join(parts) + f"; best {': '.join(self._best(leader, 80))}")
             return
         table = text.table("island", "generation", "value", "best", right=("generation", "value"))
-        for index, standing in enumerate(standings[:MOST_LINES]):
-            cells = self._best(standing, max(self._console.width - 36, 10))
-            style = "bold" if standing is leader else ""
-            table.add_row(str(index), f"{standing.generation:,}", *cells, style=style)
-        if len(standings) > MOST_LINES:
+        for index, status in enumerate(statuses[:MOST_LINES]):
+            cells = self._best(status, max(self._console.width - 36, 10))
+            style = "bold" if status is leader else ""
+            table.add_row(str(index), f"{status.generation:,}", *cells, style=style)
+        if len(statuses) > MOST_LINES:
             table.add_row("best", "", *self._best(leader, max(self._console.width - 36, 10)))
         self.show(", ".join(parts), table)
 
-    def _best(self, standing: Standing, width: int) -> tuple[str, str]:
-        violation, value = standing.best
+    def _best(self, status: IslandStatus, width: int) -> tuple[str, str]:
+        violation, value = status.best
         if violation == math.inf:
             return "-", "nothing yet"
-        best = text.solution(self._problem.space.decode(standing.best_genome), width, digits=4)
+        best = text.solution(self._problem.space.decode(status.best_genome), width, digits=4)
         return text.number(self._problem.sign * value) + ("*" if violation else ""), best
 
     def _time_left(self, generation: int, evaluations: int, seconds: float) -> list[str]:

@@ -27,7 +27,7 @@ def run_and_report(config: RunConfig, folder: Folder | None = None) -> Plain:
         f"seed={settings['seed']}"
     )
     try:
-        with RunDisplay(config.model) as display:
+        with RunDisplay(config.spec) as display:
             display.notice(opening)
             result = execute(config, display, folder)
     except Interrupted as interruption:

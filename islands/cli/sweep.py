@@ -12,7 +12,7 @@ from islands.config.plan import Plan
 from islands.config.request import Request
 from islands.config.run_config import Composer
 from islands.core.types import Plain
-from islands.runtime.stage import Watcher
+from islands.runtime.executor import Watcher
 from islands.storage.folder import Folder
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from islands.errors import RunFailed
 from islands.tracking import layout
 from islands.tracking.server import HOST, free_port, serving
-from islands.tracking.store import Entry, Store
+from islands.tracking.store import Store, StoreRow
 
 
 def main(options: Namespace) -> None:
@@ -23,7 +23,7 @@ def main(options: Namespace) -> None:
         raise RunFailed(f"MLflow's server ended with status {server.wait()}.")
 
 
-def _print_links(server: str, entry: Entry) -> None:
+def _print_links(server: str, entry: StoreRow) -> None:
     search = layout.sweep_search(entry.id) if entry.level == "sweep" else None
     print(f"The runs: {layout.link(server, entry.experiment_id, search)}")
     print(f"{entry.name}: {layout.run_link(server, entry.experiment_id, entry.id)}", flush=True)

@@ -138,7 +138,7 @@ class Plan:
             return {key: value for key, value in fixed.items() if key.split(".")[0] not in sections}
 
         own = compose(fixed)
-        islands = own.model.islands
+        islands = own.spec.islands
         variants = {
             "isolated islands": without("topology") | {"topology": "none"},
             "one population": without("island", "topology")

@@ -11,8 +11,8 @@ import numpy as np
 import yaml
 
 from islands.algorithms.algorithm import Method
-from islands.algorithms.steering import Steering
-from islands.archipelago.model import IslandModel, Model, Stop
+from islands.algorithms.allocation import BudgetAllocator
+from islands.archipelago.spec import IslandSpec, RunSpec, Stop
 from islands.archipelago.topology import Topology
 from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue
 from islands.config.inputs import Inputs, inputs_of, inputs_of_classes
@@ -44,7 +44,7 @@ _BASES = {
 
 @dataclass(frozen=True)
 class RunConfig:
-    model: Model
+    spec: RunSpec
     runtime: OnRay | InProcess
     tracking: Tracked | Untracked
     evaluation: Evaluation
@@ -69,7 +69,7 @@ class RunConfig:
 
     @property
     def work(self) -> Work:
-        return Work(self.model, self.evaluation)
+        return Work(self.spec, self.evaluation)
 
     def refuse_unused(self, keys: Collection[str]) -> None:
         """Raise `BadInput` if no island uses one of these overrides."""
@@ -129,8 +129,8 @@ class Composer:
     def reseed(self, config: RunConfig, seed: int) -> RunConfig:
         if config.interpolated_from is not None:
             return self.compose_leniently(config.interpolated_from | {"seed": seed})
-        model = dataclasses.replace(config.model, seed=seed)
-        return dataclasses.replace(config, model=model, settings=config.settings | {"seed": seed})
+        spec = dataclasses.replace(config.spec, seed=seed)
+        return dataclasses.replace(config, spec=spec, settings=config.settings | {"seed": seed})
 
     def _config(
         self, overrides: Overrides, resolution: Resolution, from_environment: dict[str, str]
@@ -144,15 +144,15 @@ class Composer:
         if evaluation.reserves and isinstance(runtime, InProcess):
             raise BadInput("evaluation.cpus and evaluation.gpus are not used by runtime=local.")
         problem, inputs = self._problem(base, from_environment)
-        model = self._model(problem, base, special)
+        spec = self._spec(problem, base, special)
         notices = [notice for part in parts for notice in part.outline.notices]
         notices += [redacted(notice, problem.secrets) for notice in problem.notices]
-        classes = tuple(kind for kind in own_classes(model) if kind is not type(problem))
+        classes = tuple(kind for kind in own_classes(spec) if kind is not type(problem))
         if classes not in self._classes:
             self._classes[classes] = inputs_of_classes(classes)
         common = island_settings(base)
         return RunConfig(
-            model=model,
+            spec=spec,
             runtime=runtime,
             tracking=_build(base, "tracking"),
             evaluation=evaluation,
@@ -162,7 +162,7 @@ class Composer:
             given=tuple(overrides),
             island_settings=tuple(
                 island_settings(special[i]) if i in special else common
-                for i in range(len(model.islands))
+                for i in range(len(spec.islands))
             ),
             origin=self._origin,
             inputs=inputs | _hidden_numbers(base, ("problem",)),
@@ -185,7 +185,7 @@ class Composer:
             self._problems[identity] = problem, inputs_of(problem)
         return self._problems[identity]
 
-    def _model(self, problem: Problem, base: Resolved, special: dict[int, Resolved]) -> Model:
+    def _spec(self, problem: Problem, base: Resolved, special: dict[int, Resolved]) -> RunSpec:
         count = base.values["islands"]
         common = _island(base, problem) if len(special) < count else None
         islands = tuple(
@@ -208,8 +208,8 @@ class Composer:
                 "stop.seconds, stop.target or stop.stagnation."
             )
         check_exchange(problem, topology, migration, stop)
-        steering = _steering(islands, problem)
-        return Model(base.values["seed"], problem, islands, topology, migration, stop, steering)
+        allocator = _allocator(islands, problem)
+        return RunSpec(base.values["seed"], problem, islands, topology, migration, stop, allocator)
 
 
 def _hidden_numbers(resolved: Resolved, sections: tuple[str, ...]) -> Inputs:
@@ -231,7 +231,7 @@ def _build(resolved: Resolved, section: str, **parts: Any) -> Any:
     return component(**resolved.arguments(section) | parts)
 
 
-def _island(resolved: Resolved, problem: Problem) -> IslandModel:
+def _island(resolved: Resolved, problem: Problem) -> IslandSpec:
     choices, space = resolved.outline.choices, problem.space
     population, points = resolved.values["population"], resolved.values["initial"]
     operators = {group: _build(resolved, group) for group in OPERATOR_GROUPS if group in choices}
@@ -252,13 +252,13 @@ def _island(resolved: Resolved, problem: Problem) -> IslandModel:
         initial = np.array([space.encode(point) for point in points]) if points else None
     except BadInput as error:
         raise BadInput(f"initial: {error}") from None
-    return IslandModel(algorithm, population, initial)
+    return IslandSpec(algorithm, population, initial)
 
 
-def _steering(islands: tuple[IslandModel, ...], problem: Problem) -> Steering | None:
-    steered = [own for island in islands if (own := island.algorithm.steering(problem.space))]
+def _allocator(islands: tuple[IslandSpec, ...], problem: Problem) -> BudgetAllocator | None:
+    steered = [own for island in islands if (own := island.algorithm.allocator(problem.space))]
     if len(set(map(type, steered))) > 1:
-        raise BadInput("algorithm=auto and algorithm=meta each steer the whole run: choose one.")
+        raise BadInput("algorithm=auto and algorithm=meta each allocate the whole run: choose one.")
     if steered and len(steered) < steered[0].least_islands:
         raise BadInput("Meta-evolution is a contest between islands, so it needs two or more.")
     return steered[0] if steered else None

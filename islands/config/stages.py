@@ -14,7 +14,7 @@ from annotated_types import Ge, Le
 from omegaconf import MISSING, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from islands.archipelago.model import Stop
+from islands.archipelago.spec import Stop
 from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue, default_choices
 from islands.config.overrides import (
     Expression,

@@ -2,7 +2,7 @@
 
 from islands.algorithms.algorithm import Method
 from islands.archipelago.migration import Migration
-from islands.archipelago.model import Stop
+from islands.archipelago.spec import Stop
 from islands.archipelago.topology import Broadcast, Topology
 from islands.errors import BadInput
 from islands.problems.problem import Problem

@@ -7,7 +7,7 @@ from islands.core.calls import Call
 from islands.core.jit import helper, kernel
 from islands.core.streams import below, uniform
 from islands.core.types import Genomes, Stream
-from islands.operators.operator import Dial, KernelMutation
+from islands.operators.operator import Hyperparameter, KernelMutation
 from islands.spaces.automata import COUNT, NEXT, OUTPUT, START, TABLE, Automata
 
 ADD, DELETE, TRANSITION, ANSWER, RESTART = range(5)
@@ -20,8 +20,8 @@ class Machine(KernelMutation):
     spaces = (Automata,)
     changes: Annotated[float, Ge(1), Le(1000)]
 
-    def dials(self, space: Automata) -> dict[str, Dial]:
-        return {"changes": Dial(self.changes, 1.0, 20.0)}
+    def hyperparameters(self, space: Automata) -> dict[str, Hyperparameter]:
+        return {"changes": Hyperparameter(self.changes, 1.0, 20.0)}
 
     def call(self, space: Automata) -> Call:
         return Call(_mutate, (1 / self.changes, space.shape))

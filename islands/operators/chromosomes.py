@@ -10,7 +10,7 @@ from islands.core.padded import filled, splice
 from islands.core.streams import below, sites, uniform
 from islands.core.types import Count, Genomes, Indices, Probability, Stream
 from islands.errors import BadInput
-from islands.operators.operator import Dial, KernelCrossover, KernelMutation
+from islands.operators.operator import Hyperparameter, KernelCrossover, KernelMutation
 from islands.spaces.chromosomes import Chromosomes, parts_of
 
 Shape = tuple[int, int, int]
@@ -49,9 +49,9 @@ class Chromosomal(KernelMutation):
         if self.translocation and space.karyotype.chromosomes == 1:
             raise BadInput("mutation.translocation needs two or more chromosomes in a set.")
 
-    def dials(self, space: Chromosomes) -> dict[str, Dial]:
+    def hyperparameters(self, space: Chromosomes) -> dict[str, Hyperparameter]:
         one_gene = 1 / space.letters.length
-        return {"rate": Dial(self.rate or one_gene, one_gene / 2, 1.0)}
+        return {"rate": Hyperparameter(self.rate or one_gene, one_gene / 2, 1.0)}
 
     def call(self, space: Chromosomes) -> Call:
         rate = 1 / space.letters.length if self.rate is None else self.rate

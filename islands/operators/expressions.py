@@ -11,7 +11,7 @@ from islands.core.padded import filled, splice
 from islands.core.streams import below, normal, uniform
 from islands.core.types import Floats, Indices, Probability, Stream
 from islands.operators.crossover import first_parents
-from islands.operators.operator import Dial, KernelCrossover, KernelMutation
+from islands.operators.operator import Hyperparameter, KernelCrossover, KernelMutation
 from islands.spaces.box import FAR
 from islands.spaces.expressions.trees import Grammar, Trees, grow, subtree_end
 
@@ -39,8 +39,8 @@ class _TreeMutation(KernelMutation):
     move: ClassVar[int]
     rate: Probability
 
-    def dials(self, space: Trees) -> dict[str, Dial]:
-        return {"rate": Dial(self.rate or 0.01, 0.01, 1.0)}
+    def hyperparameters(self, space: Trees) -> dict[str, Hyperparameter]:
+        return {"rate": Hyperparameter(self.rate or 0.01, 0.01, 1.0)}
 
     def call(self, space: Trees) -> Call:
         return Call(_mutate, (self.rate, self.move, space.grammar))

@@ -12,7 +12,7 @@ from islands.core.padded import filled, splice
 from islands.core.streams import below, normal, uniform
 from islands.core.types import Genomes, Indices, Probability, Stream
 from islands.operators.crossover import first_parents
-from islands.operators.operator import Dial, KernelCrossover, KernelMutation
+from islands.operators.operator import Hyperparameter, KernelCrossover, KernelMutation
 from islands.spaces.grammars import (
     ANGLE,
     CLOSE,
@@ -48,8 +48,8 @@ class Rewriting(KernelMutation):
     spaces = (Grammars,)
     changes: Annotated[float, Ge(1), Le(1000)]
 
-    def dials(self, space: Grammars) -> dict[str, Dial]:
-        return {"changes": Dial(self.changes, 1.0, 20.0)}
+    def hyperparameters(self, space: Grammars) -> dict[str, Hyperparameter]:
+        return {"changes": Hyperparameter(self.changes, 1.0, 20.0)}
 
     def call(self, space: Grammars) -> Call:
         limits = space.has_branches, space.deepest, space.headings

@@ -17,7 +17,7 @@ from islands.core.types import (
     Probability,
     Stream,
 )
-from islands.operators.operator import Dial, KernelMutation
+from islands.operators.operator import Hyperparameter, KernelMutation
 from islands.spaces.box import Box
 from islands.spaces.space import Space
 from islands.spaces.strings import Bits, Strings
@@ -32,9 +32,9 @@ class PerGene(KernelMutation):
     def gene_rate(self, space: Space) -> float:
         return 1 / space.length if self.rate is None else self.rate
 
-    def dials(self, space: Any) -> dict[str, Dial]:
+    def hyperparameters(self, space: Any) -> dict[str, Hyperparameter]:
         one_gene = 1 / space.length
-        return {"rate": Dial(self.rate or one_gene, one_gene / 2, 1.0)}
+        return {"rate": Hyperparameter(self.rate or one_gene, one_gene / 2, 1.0)}
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ class Step(PerGene):
     spaces = (Strings,)
     radius: CountOrZero
 
-    def dials(self, space: Strings) -> dict[str, Dial]:
+    def hyperparameters(self, space: Strings) -> dict[str, Hyperparameter]:
         widest = max(int(space.high) - int(space.low), 1)
-        return super().dials(space) | {"radius": Dial(self.radius, 1, widest)}
+        return super().hyperparameters(space) | {"radius": Hyperparameter(self.radius, 1, widest)}
 
     def call(self, space: Strings) -> Call:
         return Call(_step, (self.gene_rate(space), self.radius, space.low, space.high))
@@ -71,10 +71,12 @@ class Gaussian(PerGene):
     radius: NonNegative | None
     exact: bool
 
-    def dials(self, space: Box) -> dict[str, Dial]:
+    def hyperparameters(self, space: Box) -> dict[str, Hyperparameter]:
         widest = float(space.width.max())
         radius = self.radius or DEFAULT_RADIUS_SHARE * widest
-        return super().dials(space) | {"radius": Dial(radius, 1e-16 * widest, widest)}
+        return super().hyperparameters(space) | {
+            "radius": Hyperparameter(radius, 1e-16 * widest, widest)
+        }
 
     def call(self, space: Box) -> Call:
         if self.radius is None:

@@ -30,7 +30,7 @@ class Crossover(Part, ABC):
         """New genomes: a child of each `parents` consecutive rows."""
 
 
-class Dial(NamedTuple):
+class Hyperparameter(NamedTuple):
     """A setting that meta-evolution may turn. If the limits are integers, so is the setting."""
 
     value: float
@@ -43,7 +43,7 @@ class Dial(NamedTuple):
 
 
 class Mutation(Part, ABC):
-    def dials(self, space: Any) -> dict[str, Dial]:
+    def hyperparameters(self, space: Any) -> dict[str, Hyperparameter]:
         return {}
 
     @abstractmethod

@@ -11,7 +11,7 @@ from islands.core.streams import below, sites, uniform
 from islands.core.types import Count, Genomes, Indices, Probability, Stream
 from islands.operators.crossover import first_parents
 from islands.operators.mutation import PerGene
-from islands.operators.operator import Dial, KernelCrossover
+from islands.operators.operator import Hyperparameter, KernelCrossover
 from islands.spaces.permutations import Permutation
 
 _ORDER, _MAPPED, _CYCLE = range(3)
@@ -54,8 +54,10 @@ class _Move(PerGene):
     kind: ClassVar[int]
     radius: Count | None
 
-    def dials(self, space: Permutation) -> dict[str, Dial]:
-        return super().dials(space) | {"radius": Dial(self.radius or space.high, 1, space.high)}
+    def hyperparameters(self, space: Permutation) -> dict[str, Hyperparameter]:
+        return super().hyperparameters(space) | {
+            "radius": Hyperparameter(self.radius or space.high, 1, space.high)
+        }
 
     def call(self, space: Permutation) -> Call:
         return Call(_move, (self.gene_rate(space), self.radius or space.high, self.kind))

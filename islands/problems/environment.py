@@ -43,7 +43,7 @@ class Environment(CompiledProblem):
         ).sum(axis=1)
         return matches
 
-    def gauges(self, genomes: Genomes, scores: Scores) -> dict[str, float]:
+    def metrics(self, genomes: Genomes, scores: Scores) -> dict[str, float]:
         if self._schema is None:
             return {}
         (letters, is_free), values = self._schema, -scores[:, 1]

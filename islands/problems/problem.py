@@ -69,7 +69,7 @@ class Problem(ABC):
     changes: bool = False
     """Whether values depend on `occasion`. Then survivors and migrants are evaluated again."""
     occasion = Occasion()
-    foreign: bool = True
+    is_user_code: bool = True
     """Whether evaluating runs the user's own code, which may be slow, hang or crash."""
     batch: int | None = None
     """How many rows may be evaluated apart from the rest. None keeps a generation together."""
@@ -112,7 +112,7 @@ class Problem(ABC):
         problem.occasion = occasion
         return problem
 
-    def gauges(self, genomes: Genomes, scores: Scores) -> dict[str, float]:
+    def metrics(self, genomes: Genomes, scores: Scores) -> dict[str, float]:
         """Measures of an island's population, which are recorded after every epoch."""
         return {}
 
@@ -185,7 +185,7 @@ class Problem(ABC):
 class CompiledProblem(Problem):
     """Its evaluation is a kernel, with no side effects."""
 
-    foreign = False
+    is_user_code = False
     batch: int | None = 1
 
     def prepare(self) -> None:

@@ -21,8 +21,7 @@ from islands.runtime.sandbox import thread_limits
 from islands.runtime.shipping import Workspace
 from islands.runtime.signals import let_children_be_terminated
 
-Call = Any
-"""A Ray object reference."""
+ObjectRef = Any
 AWAKE_SECONDS = 0.001
 LOSSES = (
     ray.exceptions.RayActorError,
@@ -74,15 +73,15 @@ class IslandsActor:
 
     def serve(self, path: str) -> bytes:
         """Take calls over a Unix socket, until the driver hangs up."""
-        with Client(path, "AF_UNIX") as line, contextlib.suppress(EOFError, ConnectionError):
+        with Client(path, "AF_UNIX") as connection, contextlib.suppress(EOFError, ConnectionError):
             incoming = select.poll()
-            incoming.register(line, select.POLLIN)
+            incoming.register(connection, select.POLLIN)
             while True:
                 # Waking from sleep takes as long as a short epoch, so stay awake for a moment.
-                drowsy = time.monotonic() + AWAKE_SECONDS
-                while not incoming.poll(0) and time.monotonic() < drowsy:
+                sleep_at = time.monotonic() + AWAKE_SECONDS
+                while not incoming.poll(0) and time.monotonic() < sleep_at:
                     os.sched_yield()
-                line.send_bytes(self.call(line.recv_bytes()))
+                connection.send_bytes(self.call(connection.recv_bytes()))
         return pack(None)
 
 
@@ -99,14 +98,14 @@ class Actor:
             .remote(session.restored_environment, workspace)
         )
 
-    def load(self, factory: Callable[..., object], shared: Any, *arguments: Any) -> Call:
-        """Make the actor hold factory(what `Troupe.share` was given, unpickled, *arguments)."""
+    def load(self, factory: Callable[..., object], shared: Any, *arguments: Any) -> ObjectRef:
+        """Make the actor hold factory(what `ActorPool.share` was given, unpickled, *arguments)."""
         return self._handle.load.remote(shared, pack((factory, arguments)))
 
-    def call(self, method: str, *arguments: Any) -> Call:
+    def call(self, method: str, *arguments: Any) -> ObjectRef:
         return self._handle.call.remote(pack((method, arguments)))
 
-    def serve(self, path: str) -> Call:
+    def serve(self, path: str) -> ObjectRef:
         return self._handle.serve.remote(path)
 
     def kill(self) -> None:
@@ -120,7 +119,7 @@ def _remote_class() -> Any:
     return ray.remote(max_restarts=0, max_task_retries=0)(IslandsActor)
 
 
-def answers(calls: Sequence[Call], timeout: float | None = None) -> list[Any] | None:
+def answers(calls: Sequence[ObjectRef], timeout: float | None = None) -> list[Any] | None:
     """What the calls returned, or None if they are not all done in time."""
     try:
         return [unpack(answer) for answer in ray.get(list(calls), timeout=timeout)]

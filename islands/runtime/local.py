@@ -4,12 +4,12 @@ from collections import defaultdict
 
 from islands.archipelago.archipelago import Archipelago
 from islands.core.types import Plain
-from islands.runtime.placement import OpenPool, Placement, Reputation
+from islands.runtime.executor import Controls, Executor, Transport
+from islands.runtime.placement import ObjectiveProfile, OpenPool, Placement
 from islands.runtime.pool import Pool
 from islands.runtime.sandbox import InThisProcess, Sandbox
 from islands.runtime.settings import Work
 from islands.runtime.shipping import Workspace, pickled
-from islands.runtime.stage import Lines, Stage, Surroundings
 from islands.runtime.supervisor import Setup
 
 
@@ -17,22 +17,22 @@ class LocalRuntime:
     is_remote = False
 
     def __init__(self) -> None:
-        self._reputations: dict[int, Reputation] = defaultdict(Reputation)
+        self._profiles: dict[int, ObjectiveProfile] = defaultdict(ObjectiveProfile)
         self._sandbox: Sandbox | None = None
 
-    def lanes(self) -> int:
+    def slots(self) -> int:
         return 1
 
-    def place(self, work: Work, surroundings: Surroundings, share: int | None) -> Placement:
-        return _LocalPlacement(work, self._reputations[id(work.model.problem)], self)
+    def place(self, work: Work, controls: Controls, share: int | None) -> Placement:
+        return _LocalPlacement(work, self._profiles[id(work.spec.problem)], self)
 
     def sandbox_for(self, work: Work) -> Sandbox:
         self._sandbox = self._sandbox or Sandbox(cpus=1)
-        problem = pickled(work.model.problem, with_own_code=True)
+        problem = pickled(work.spec.problem, with_own_code=True)
         setup = Setup(
             problem,
-            work.model.problem.batch,
-            work.model.problem.score_columns,
+            work.spec.problem.batch,
+            work.spec.problem.score_columns,
             work.evaluation,
             Workspace.here(),
         )
@@ -46,27 +46,27 @@ class LocalRuntime:
 
 
 class _LocalPlacement(Placement):
-    def __init__(self, work: Work, reputation: Reputation, runtime: LocalRuntime) -> None:
-        super().__init__(work, reputation)
+    def __init__(self, work: Work, profile: ObjectiveProfile, runtime: LocalRuntime) -> None:
+        super().__init__(work, profile)
         self._runtime = runtime
 
-    def lanes(self) -> int:
+    def slots(self) -> int:
         return 1
 
-    def inline(self, state: Plain | None) -> Stage:
-        return Stage(Archipelago.in_one_process(self.work.model, state))
+    def inline(self, state: Plain | None) -> Executor:
+        return Executor(Archipelago.in_one_process(self.work.spec, state))
 
     def open_pool(self, journal: Plain | None) -> OpenPool:
         """One evaluation at a time, so that the run can be saved between any two."""
-        model, runtime = self.work.model, self._runtime
-        lines: Lines = InThisProcess(model.problem)
+        spec, runtime = self.work.spec, self._runtime
+        transport: Transport = InThisProcess(spec.problem)
         if self.work.needs_isolation:
-            lines = runtime.sandbox_for(self.work)
-        pool = Pool(model.problem, lines, journal)
+            transport = runtime.sandbox_for(self.work)
+        pool = Pool(spec.problem, transport, journal)
         pool.add_worker(0)
 
-        def leave(sound: bool) -> None:
-            if not sound or pool.busy_workers():
+        def leave(reusable: bool) -> None:
+            if not reusable or pool.busy_workers():
                 runtime.close()
 
         return OpenPool(pool, lambda: False, leave)

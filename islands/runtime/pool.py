@@ -15,8 +15,8 @@ from islands.archipelago.messages import Activity
 from islands.core.types import Genomes, Plain, Scores
 from islands.errors import RunFailed
 from islands.problems.problem import Notes, Occasion, Problem
+from islands.runtime.executor import Transport
 from islands.runtime.faults import MOST_LOSSES_IN_A_ROW, WorkerLost
-from islands.runtime.stage import Lines
 from islands.runtime.supervisor import Assessed, Batch
 
 TASK_SECONDS = 0.01
@@ -45,8 +45,8 @@ class _Task(NamedTuple):
 
 
 class Pool:
-    def __init__(self, problem: Problem, lines: Lines, journal: Plain | None) -> None:
-        self._problem, self._lines = problem, lines
+    def __init__(self, problem: Problem, transport: Transport, journal: Plain | None) -> None:
+        self._problem, self._transport = problem, transport
         self._idle: list[int] = []
         self._running: dict[int, _Task] = {}
         self._open: dict[Island, _Request] = {}
@@ -174,7 +174,7 @@ class Pool:
                 self._queue.popleft()
             worker = self._idle.pop()
             self._running[worker] = _Task(request, rows, time.monotonic())
-            self._lines.send(worker, "assess", Batch(request.genomes[rows], request.occasion))
+            self._transport.send(worker, "assess", Batch(request.genomes[rows], request.occasion))
 
     def _task_rows(self) -> int:
         """Whole batches, since a vectorised objective's batches must not depend on timing."""
@@ -187,7 +187,7 @@ class Pool:
         if not self._running:  # every worker is lost, and others are on their way
             time.sleep(timeout)
             return
-        for worker, answer in self._lines.receive(timeout).items():
+        for worker, answer in self._transport.receive(timeout).items():
             task = self._running.pop(worker, None)
             if isinstance(answer, WorkerLost):
                 self._lose(worker, task, answer)

@@ -192,7 +192,7 @@ def _require_connected_to(address: str) -> None:
     if resolved(address) != resolved(current := ray.get_runtime_context().gcs_address or ""):
         raise BadInput(
             f"runtime.address is {without_credentials(address)}, but this program has called "
-            f"ray.init() and is on {current}. Call ray.shutdown() first, or leave the key out."
+            f"ray.init() and is on {current}. ObjectRef ray.shutdown() first, or leave the key out."
         )
 
 

@@ -6,21 +6,21 @@ from typing import Any, NamedTuple
 
 import threadpoolctl
 
-from islands.archipelago.archipelago import Archipelago, Ending, Progress
-from islands.archipelago.crew import InlineEvaluator, LocalCrew
-from islands.archipelago.messages import Activity, Closing, Order, Report, Standing
-from islands.archipelago.model import Model
+from islands.archipelago.archipelago import Archipelago, Progress, RunResult
+from islands.archipelago.group import InlineEvaluator, LocalGroup
+from islands.archipelago.messages import Activity, EpochPlan, IslandResult, IslandStatus, Report
+from islands.archipelago.spec import RunSpec
 from islands.core.types import Plain
-from islands.runtime.actors import Actor, Call, answers
+from islands.runtime.actors import Actor, ObjectRef, answers
+from islands.runtime.executor import Transport
 from islands.runtime.faults import WorkerLost
-from islands.runtime.stage import Lines
 from islands.runtime.warm_up import warm_up
 
-SHIFT_SECONDS = 0.1
+STEP_SECONDS = 0.1
 """An actor answers at least this often, if its generations allow."""
 
 
-def wait(calls: Sequence[Call], meanwhile: Callable[[float], None] | None = None) -> list[Any]:
+def wait(calls: Sequence[ObjectRef], meanwhile: Callable[[float], None] | None = None) -> list[Any]:
     """The answers to calls, however long they take. `meanwhile` is told the seconds so far."""
     started = time.monotonic()
     while (found := answers(calls, timeout=0.5)) is None:
@@ -29,50 +29,50 @@ def wait(calls: Sequence[Call], meanwhile: Callable[[float], None] | None = None
     return found
 
 
-class _Shift(NamedTuple):
+class _Step(NamedTuple):
     reports: list[Report]
     idle: bool
-    news: tuple[list[Standing], Activity] | None
+    news: tuple[list[IslandStatus], Activity] | None
     cpu_seconds: float
 
 
-class ActorCrew(LocalCrew):
-    def __init__(self, model: Model, members: range, states: list[Plain] | None) -> None:
-        _get_ready(model)
-        super().__init__(model, members, states, InlineEvaluator(model.problem))
-        self._next_standings = 0.0
+class ActorGroup(LocalGroup):
+    def __init__(self, spec: RunSpec, members: range, states: list[Plain] | None) -> None:
+        _get_ready(spec)
+        super().__init__(spec, members, states, InlineEvaluator(spec.problem))
+        self._next_statuses = 0.0
 
-    def shift(self, orders: list[Order]) -> _Shift:
+    def step(self, orders: list[EpochPlan]) -> _Step:
         now, cpu = time.monotonic(), time.thread_time()
-        reports = self.work(orders, now + SHIFT_SECONDS)
+        reports = self.work(orders, now + STEP_SECONDS)
         news = None
-        if now >= self._next_standings or not reports:
-            news = self.standings(), self.activity()
-            self._next_standings = now + SHIFT_SECONDS / 2
-        return _Shift(reports, self.idle, news, time.thread_time() - cpu)
+        if now >= self._next_statuses or not reports:
+            news = self.statuses(), self.activity()
+            self._next_statuses = now + STEP_SECONDS / 2
+        return _Step(reports, self.idle, news, time.thread_time() - cpu)
 
 
-class SpreadCrew:
+class SpreadGroup:
     """Island i is on actor i modulo their count. Only orders and reports cross the wire."""
 
-    def __init__(self, islands: int, actors: int, lines: Lines) -> None:
-        self._count, self._stride, self._lines = islands, actors, lines
+    def __init__(self, islands: int, actors: int, transport: Transport) -> None:
+        self._count, self._stride, self._transport = islands, actors, transport
         self._busy: set[int] = set()
-        self._unsent: dict[int, list[Order]] = {}
+        self._unsent: dict[int, list[EpochPlan]] = {}
         """An actor that has work left is listed here even if it has no new orders."""
-        self.cpu_seconds, self.shifts = 0.0, 0
+        self.cpu_seconds, self.steps = 0.0, 0
         self._activity = Activity()
-        self._standings: list[Standing] = self._ask_all("standings")
+        self._statuses: list[IslandStatus] = self._ask_all("statuses")
 
     @property
     def idle(self) -> bool:
         return not self._busy and not self._unsent
 
-    def work(self, orders: list[Order], deadline: float) -> list[Report]:
+    def work(self, orders: list[EpochPlan], deadline: float) -> list[Report]:
         for order in orders:
             self._unsent.setdefault(order.island % self._stride, []).append(order)
         for actor in self._unsent.keys() - self._busy:
-            self._lines.send(actor, "shift", self._unsent.pop(actor))
+            self._transport.send(actor, "step", self._unsent.pop(actor))
             self._busy.add(actor)
         return self._collect(min(max(deadline - time.monotonic(), 0), 1))
 
@@ -82,8 +82,8 @@ class SpreadCrew:
             reports += self._collect(1)
         return reports
 
-    def standings(self) -> list[Standing]:
-        return list(self._standings)
+    def statuses(self) -> list[IslandStatus]:
+        return list(self._statuses)
 
     def activity(self) -> Activity:
         return self._activity
@@ -97,11 +97,11 @@ class SpreadCrew:
     def states(self) -> list[Plain]:
         return self._ask_all("states")
 
-    def close(self) -> list[Closing]:
+    def close(self) -> list[IslandResult]:
         return self._ask_all("close")
 
     def _receive(self, timeout: float) -> dict[int, Any]:
-        found = self._lines.receive(timeout)
+        found = self._transport.receive(timeout)
         for answer in found.values():
             if isinstance(answer, WorkerLost):
                 raise answer
@@ -109,20 +109,20 @@ class SpreadCrew:
 
     def _collect(self, timeout: float) -> list[Report]:
         reports = []
-        for actor, shift in self._receive(timeout).items():
+        for actor, step in self._receive(timeout).items():
             self._busy.remove(actor)
-            if not shift.idle:
+            if not step.idle:
                 self._unsent.setdefault(actor, [])
-            if shift.news is not None:
-                self._standings[actor :: self._stride], self._activity = shift.news
-            self.cpu_seconds += shift.cpu_seconds
-            self.shifts += 1
-            reports += shift.reports
+            if step.news is not None:
+                self._statuses[actor :: self._stride], self._activity = step.news
+            self.cpu_seconds += step.cpu_seconds
+            self.steps += 1
+            reports += step.reports
         return reports
 
     def _ask_all(self, method: str) -> list[Any]:
         for actor in range(self._stride):
-            self._lines.send(actor, method)
+            self._transport.send(actor, method)
         found: dict[int, list[Any]] = {}
         while len(found) < self._stride:
             found |= self._receive(1)
@@ -139,18 +139,18 @@ class Gathered:
         progress: Progress = wait([self._actor.call("advance", seconds, with_state)])[0]
         return progress
 
-    def close(self) -> Ending:
-        ending: Ending = wait([self._actor.call("close")])[0]
+    def close(self) -> RunResult:
+        ending: RunResult = wait([self._actor.call("close")])[0]
         return ending
 
 
-def whole_run(model: Model, state: Plain | None) -> Archipelago:
-    _get_ready(model)
-    return Archipelago.in_one_process(model, state)
+def whole_run(spec: RunSpec, state: Plain | None) -> Archipelago:
+    _get_ready(spec)
+    return Archipelago.in_one_process(spec, state)
 
 
-def _get_ready(model: Model) -> None:
-    warm_up(model)
-    if model.problem.foreign:
-        model.problem.prepare()
+def _get_ready(spec: RunSpec) -> None:
+    warm_up(spec)
+    if spec.problem.is_user_code:
+        spec.problem.prepare()
         threadpoolctl.threadpool_limits(1)

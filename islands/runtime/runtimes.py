@@ -9,47 +9,47 @@ from typing import Protocol
 
 import threadpoolctl
 
+from islands.runtime.executor import Controls
 from islands.runtime.local import LocalRuntime
 from islands.runtime.placement import Placement
 from islands.runtime.settings import InProcess, OnRay, Work
 from islands.runtime.shipping import has_own_code, own_classes, require_picklable
-from islands.runtime.stage import Surroundings
 from islands.runtime.warm_up import require_storable_memory, warm_up
 
 
 class Runtime(Protocol):
     is_remote: bool
 
-    def lanes(self) -> int:
+    def slots(self) -> int:
         """How many runs can go on side by side now."""
 
-    def place(self, work: Work, surroundings: Surroundings, share: int | None) -> Placement:
-        """A run in a sweep gets a `share` of the lanes. With None it has them all."""
+    def place(self, work: Work, controls: Controls, share: int | None) -> Placement:
+        """A run in a sweep gets a `share` of the slots. With None it has them all."""
 
     def close(self) -> None: ...
 
 
 def check_runnable(settings: OnRay | InProcess, works: Sequence[Work]) -> None:
     """Refuse now what would fail once Ray is up."""
-    for work in {id(work.model.problem): work for work in works}.values():
-        if has_own_code(work.model) and (isinstance(settings, OnRay) or work.needs_isolation):
-            require_picklable(work.model)
-    for work in {tuple(own_classes(work.model)): work for work in works}.values():
-        require_storable_memory(work.model)
+    for work in {id(work.spec.problem): work for work in works}.values():
+        if has_own_code(work.spec) and (isinstance(settings, OnRay) or work.needs_isolation):
+            require_picklable(work.spec)
+    for work in {tuple(own_classes(work.spec)): work for work in works}.values():
+        require_storable_memory(work.spec)
 
 
 @contextlib.contextmanager
 def open_runtime(
     settings: OnRay | InProcess,
     works: Sequence[Work],
-    surroundings: Surroundings,
+    controls: Controls,
     imports: Sequence[str] = (),
 ) -> Iterator[Runtime]:
     """`imports` are modules for later, which are loaded while Ray is waited for."""
 
     def warm_all() -> None:
         for work in works:
-            warm_up(work.model, surroundings.watcher.notice)
+            warm_up(work.spec, controls.watcher.notice)
         for module in imports:
             importlib.import_module(module)
 

@@ -1,4 +1,4 @@
-"""The lines to one evaluating worker: a supervised process, or this one."""
+"""Transports to one worker that evaluates: a supervised process, or this one."""
 
 import contextlib
 import math
@@ -33,7 +33,7 @@ class Sandbox:
 
     def __init__(self, cpus: float) -> None:
         self._limits = thread_limits(cpus)
-        self._line, theirs = Pipe()
+        self._connection, theirs = Pipe()
         subprocess.run(
             [sys.executable, "-P", "-u", "-c", _START, str(theirs.fileno())],
             pass_fds=[theirs.fileno()],
@@ -45,7 +45,7 @@ class Sandbox:
         theirs.close()
 
     def is_alive(self) -> bool:
-        return not self._line.poll()  # between calls, only its end can be read
+        return not self._connection.poll()  # between calls, only its end can be read
 
     def load(self, setup: Setup) -> None:
         setup.workspace.environment.update(self._limits)
@@ -57,11 +57,11 @@ class Sandbox:
 
     def send(self, worker: int, method: str, *arguments: Any) -> None:
         with contextlib.suppress(OSError):  # `receive` reports it
-            self._line.send(*arguments)
+            self._connection.send(*arguments)
 
     def receive(self, timeout: float | None) -> dict[int, Any]:
         try:
-            found = {0: self._line.recv()} if self._line.poll(timeout) else {}
+            found = {0: self._connection.recv()} if self._connection.poll(timeout) else {}
         except (EOFError, OSError):
             raise WorkerLost("The process that supervises evaluations has died.") from None
         if isinstance(found.get(0), ImportError):
@@ -70,10 +70,10 @@ class Sandbox:
 
     def close(self) -> None:
         """Returns when the supervisor has cleaned up and gone."""
-        with self._line, contextlib.suppress(EOFError, OSError):
-            self._line.send(None)
+        with self._connection, contextlib.suppress(EOFError, OSError):
+            self._connection.send(None)
             while True:
-                self._line.recv_bytes()
+                self._connection.recv_bytes()
 
     def _ask(self, message: object) -> Any:
         self.send(0, "", message)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from annotated_types import Ge, Le
 
-from islands.archipelago.model import Model
+from islands.archipelago.spec import RunSpec
 from islands.core.types import Name, NonNegative, Positive
 from islands.errors import BadInput
 
@@ -48,11 +48,11 @@ class Evaluation:
 class Work:
     """What a runtime needs of a run."""
 
-    model: Model
+    spec: RunSpec
     evaluation: Evaluation
 
     @property
     def needs_isolation(self) -> bool:
         evaluation = self.evaluation
         is_guarded = evaluation.timeout is not None or evaluation.retries > 0
-        return is_guarded or evaluation.reserves or self.model.problem.needs_isolation
+        return is_guarded or evaluation.reserves or self.spec.problem.needs_isolation

@@ -18,7 +18,7 @@ from typing import Any, ClassVar
 
 import cloudpickle
 
-from islands.archipelago.model import Model
+from islands.archipelago.spec import RunSpec
 from islands.core.identity import cell_values
 from islands.core.own_code import is_built_in, own_file, own_modules
 from islands.errors import BadInput
@@ -29,18 +29,18 @@ MOST_SHIPPED_BYTES = 2**30
 _registry_lock = threading.Lock()
 
 
-def own_classes(model: Model) -> list[type]:
+def own_classes(spec: RunSpec) -> list[type]:
     """The problem, topology, algorithms and operators that are not this package's."""
-    algorithms = {id(island.algorithm): island.algorithm for island in model.islands}.values()
+    algorithms = {id(island.algorithm): island.algorithm for island in spec.islands}.values()
     operators = [
         p for algorithm in algorithms for p in vars(algorithm).values() if isinstance(p, Part)
     ]
-    kinds = map(type, [model.problem, model.topology, *algorithms, *operators])
+    kinds = map(type, [spec.problem, spec.topology, *algorithms, *operators])
     return [kind for kind in kinds if not is_built_in(kind)]
 
 
-def has_own_code(model: Model) -> bool:
-    return model.problem.foreign or bool(own_classes(model))
+def has_own_code(spec: RunSpec) -> bool:
+    return spec.problem.is_user_code or bool(own_classes(spec))
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -73,7 +73,7 @@ def _with_cache(function: Callable[..., Any], parameters: dict[str, Any]) -> Any
 
 
 @dataclass
-class _Parcel:
+class _Payload:
     """Unpickles as `thing`. The list is full by the time that the pickler comes to it."""
 
     thing: object
@@ -85,7 +85,7 @@ class _Parcel:
 
 def _dumps(thing: object) -> bytes:
     pickler = _Pickler(buffer := io.BytesIO())
-    pickler.dump(_Parcel(thing, pickler.by_value))
+    pickler.dump(_Payload(thing, pickler.by_value))
     return buffer.getvalue()
 
 
@@ -113,18 +113,18 @@ def _by_value() -> Iterator[None]:
                 cloudpickle.unregister_pickle_by_value(module)
 
 
-def require_picklable(model: Model) -> None:
+def require_picklable(spec: RunSpec) -> None:
     try:
-        pickled(model, with_own_code=True)
+        pickled(spec, with_own_code=True)
     except Exception as error:
         raise BadInput(
-            f"The objective cannot be sent to another process: {error}{_culprit(model)}. Create "
+            f"The objective cannot be sent to another process: {error}{_culprit(spec)}. Create "
             "that inside the objective, or use runtime=local with no evaluation.timeout."
         ) from None
 
 
-def _culprit(model: Model) -> str:
-    for function in vars(model.problem).values():
+def _culprit(spec: RunSpec) -> str:
+    for function in vars(spec.problem).values():
         code = getattr(function, "__code__", None)
         if code is None:
             continue
@@ -139,7 +139,7 @@ def _culprit(model: Model) -> str:
 
 @dataclass(frozen=True)
 class Workspace:
-    """The driver's surroundings, for a worker to step into."""
+    """The driver's folder, import paths and environment, for a worker to step into."""
 
     folder: str
     import_paths: list[str]

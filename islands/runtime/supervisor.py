@@ -59,11 +59,11 @@ class _Child:
     def __init__(self, setup: Setup, parent: Connection) -> None:
         self._parent = parent
         self._scratch = Path(tempfile.mkdtemp(prefix="islands-"))
-        self.line, theirs = Pipe()
+        self.connection, theirs = Pipe()
         self._pid = os.fork()
         if self._pid == 0:
             parent.close()
-            self.line.close()
+            self.connection.close()
             _evaluate_forever(setup, theirs, self._scratch)
         theirs.close()
         with contextlib.suppress(OSError):
@@ -72,12 +72,12 @@ class _Child:
     def receive(self, timeout: float | None) -> Any:
         deadline = time.monotonic() + (timeout or math.inf)
         while (left := deadline - time.monotonic()) > 0:
-            ready = wait([self.line, self._parent], min(left, 0.5))
+            ready = wait([self.connection, self._parent], min(left, 0.5))
             if self._parent in ready:  # it never speaks out of turn, so it is leaving
                 raise SystemExit
             if ready:
                 with contextlib.suppress(EOFError, OSError):
-                    return self.line.recv()
+                    return self.connection.recv()
             options = os.WEXITED | os.WNOWAIT | (0 if ready else os.WNOHANG)
             if ended := os.waitid(os.P_PID, self._pid, options):
                 code, trace = ended.si_status, (self._scratch / "fault").read_text()
@@ -99,11 +99,11 @@ class _Child:
         with contextlib.suppress(OSError):
             os.killpg(self._pid, signal.SIGKILL)
         os.waitpid(self._pid, 0)
-        self.line.close()
+        self.connection.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 
-def _evaluate_forever(setup: Setup, line: Connection, scratch: Path) -> NoReturn:
+def _evaluate_forever(setup: Setup, connection: Connection, scratch: Path) -> NoReturn:
     try:
         os.setpgid(0, 0)
         faulthandler.enable((scratch / "fault").open("w"))
@@ -113,17 +113,17 @@ def _evaluate_forever(setup: Setup, line: Connection, scratch: Path) -> NoReturn
             problem = pickle.loads(setup.problem)
             problem.prepare()
         except Exception as error:
-            line.send(users_traceback(error))
+            connection.send(users_traceback(error))
             raise
-        line.send(None)
+        connection.send(None)
         while True:
-            batches, occasion = line.recv()
+            batches, occasion = connection.recv()
             for genomes in batches:
                 started = time.perf_counter()
                 current = problem.on(occasion)
                 scores, notes = current.assess(genomes)
                 seconds = time.perf_counter() - started
-                line.send((scores.tolist(), notes, seconds, current.take_repeats()))
+                connection.send((scores.tolist(), notes, seconds, current.take_repeats()))
     finally:
         os._exit(1)
 
@@ -136,7 +136,7 @@ class _Supervisor:
     def serve(self) -> None:
         while (message := self._parent.recv()) is not None:
             if not isinstance(message, Batch):
-                self.dismiss()
+                self.release()
                 self._setup: Setup = message
             try:
                 self._ready_child()
@@ -146,7 +146,7 @@ class _Supervisor:
             except ImportError as error:
                 self._parent.send(error)
 
-    def dismiss(self) -> None:
+    def release(self) -> None:
         child, self._child = self._child, None
         if child is not None:
             child.kill()
@@ -159,7 +159,7 @@ class _Supervisor:
             except _Lost as loss:
                 trouble = loss.note
             if trouble:
-                self.dismiss()
+                self.release()
                 raise ImportError(f"The objective could not be loaded by a worker:\n{trouble}")
         return self._child
 
@@ -180,7 +180,7 @@ class _Supervisor:
         while waiting:
             child = self._ready_child()
             with contextlib.suppress(OSError):  # if it has died, `receive` says how
-                child.line.send((list(waiting), self._occasion))
+                child.connection.send((list(waiting), self._occasion))
             try:
                 while waiting:
                     scores, notes, took, repeats = child.receive(timeout)
@@ -188,7 +188,7 @@ class _Supervisor:
                     seconds, retries = seconds + took, retries + repeats
                     waiting.popleft()
             except _Lost as loss:
-                self.dismiss()
+                self.release()
                 rows = waiting.popleft()
                 if len(rows) == 1:
                     parts.append(
@@ -211,4 +211,4 @@ def main(descriptor: int) -> None:
         ):
             supervisor.serve()
     finally:
-        supervisor.dismiss()
+        supervisor.release()

@@ -9,9 +9,9 @@ import numpy as np
 from numba.core import event
 
 from islands.archipelago.archipelago import Archipelago
-from islands.archipelago.crew import InlineEvaluator
+from islands.archipelago.group import InlineEvaluator
 from islands.archipelago.island import Island
-from islands.archipelago.model import IslandModel, Model, Stop
+from islands.archipelago.spec import IslandSpec, RunSpec, Stop
 from islands.archipelago.topology import Ring
 from islands.core.own_code import is_built_in
 from islands.core.tagging import first_unstorable
@@ -22,7 +22,7 @@ _warm: set[object] = set()
 
 
 class _MadeUpScores(InlineEvaluator):
-    """The user's objective is never called for a rehearsal."""
+    """The user's objective is never called in a dry run."""
 
     def serve(self, islands: Sequence[Island], deadline: float) -> bool:
         if self._call:  # it is not the user's
@@ -48,27 +48,27 @@ class _OnFirstCompilation(event.Listener):  # type: ignore[misc]
         pass
 
 
-def warm_up(model: Model, notify: Callable[[str], None] | None = None) -> None:
-    problem = model.problem
+def warm_up(spec: RunSpec, notify: Callable[[str], None] | None = None) -> None:
+    problem = spec.problem
     with event.install_listener("numba:compile", _OnFirstCompilation(notify)):
-        for index, island in enumerate(model.islands):
-            algorithm = model.algorithm_on(index)
+        for index, island in enumerate(spec.islands):
+            algorithm = spec.algorithm_on(index)
             parts = (problem, problem.space, algorithm, *vars(algorithm).values())
             if (kinds := (problem.objectives > 1, *map(type, parts))) not in _warm:
                 with contextlib.suppress(Exception):  # the run itself will meet it, and report it
-                    population = algorithm.rehearsal_population or island.population
-                    _rehearse(model, IslandModel(algorithm, population))
+                    population = algorithm.dry_run_population or island.population
+                    _dry_run(spec, IslandSpec(algorithm, population))
                 _warm.add(kinds)
 
 
-def require_storable_memory(model: Model) -> None:
+def require_storable_memory(spec: RunSpec) -> None:
     """Refuse an algorithm of the user's whose memory a checkpoint could not give back."""
-    for island in {id(island): island for island in model.islands}.values():
+    for island in {id(island): island for island in spec.islands}.values():
         if is_built_in(type(island.algorithm)):
             continue
         memories = []
         with contextlib.suppress(Exception):  # the run itself will meet it, and report it
-            memories = [own["population"]["memory"] for own in _rehearse(model, island)["islands"]]
+            memories = [own["population"]["memory"] for own in _dry_run(spec, island)["islands"]]
         for memory in memories:
             if place := first_unstorable(memory, "memory"):
                 raise BadInput(
@@ -77,13 +77,13 @@ def require_storable_memory(model: Model) -> None:
                 )
 
 
-def _rehearse(model: Model, island: IslandModel) -> Plain:
+def _dry_run(spec: RunSpec, island: IslandSpec) -> Plain:
     """Returns the state after two generations, and one evaluation of the third."""
-    migration = dataclasses.replace(model.migration, every=1, lag=0)
-    stop = Stop(evaluations=2 * (island.population + 2 * model.batch_of(island)) + 1)
-    rehearsal = Model(0, model.problem, (island, island), Ring(), migration, stop)
-    archipelago = Archipelago.in_one_process(rehearsal, None, _MadeUpScores(model.problem))
+    migration = dataclasses.replace(spec.migration, every=1, lag=0)
+    stop = Stop(evaluations=2 * (island.population + 2 * spec.batch_of(island)) + 1)
+    dry_run = RunSpec(0, spec.problem, (island, island), Ring(), migration, stop)
+    archipelago = Archipelago.in_one_process(dry_run, None, _MadeUpScores(spec.problem))
     state = archipelago.advance().state
     archipelago.close()
-    model.problem.prepare()
+    spec.problem.prepare()
     return state or {}

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from islands.archipelago.ledger import Table
+from islands.archipelago.run_history import Columns
 from islands.core.types import Plain
 from islands.errors import BadInput, RunFailed
 from islands.storage import frames
@@ -29,16 +29,16 @@ class Recorder:
         self,
         folder: Folder,
         description: Plain,
-        announce: Callable[[Folder], None] | None,
+        submit: Callable[[Folder], None] | None,
         *,
         keep: bool,
     ) -> None:
         self.folder = folder
         self.is_kept = keep
         self._unwritten_description: Plain | None = description
-        self._announce = announce
+        self._submit = submit
         self._buffer: list[bytes] = []
-        self.saved = newest_sound_checkpoint(folder)
+        self.saved = newest_intact_checkpoint(folder)
         """The newest checkpoint. It has no `state` before the first."""
         self.is_resumed = "state" in self.saved
         for path in _checkpoints(folder):
@@ -49,7 +49,7 @@ class Recorder:
         if keep or folder.path.exists():
             self.report(RUNNING)
 
-    def add(self, tables: dict[str, Table]) -> None:
+    def add(self, tables: dict[str, Columns]) -> None:
         if tables:
             self._buffer.append(frames.encode({"time": time.time(), "tables": tables}))
         if sum(map(len, self._buffer)) > MOST_BUFFERED_BYTES:
@@ -85,8 +85,8 @@ class Recorder:
         self.folder.set_status(state, offset=offset, **details)
         if "result" in details:
             (self.folder.path / _SO_FAR).unlink(missing_ok=True)
-        if self._announce is not None:
-            self._announce(self.folder)
+        if self._submit is not None:
+            self._submit(self.folder)
 
     def chunks(self) -> Iterator[Plain]:
         yield from read_chunks(self.folder.records, 0, self._written)
@@ -128,7 +128,7 @@ def read_so_far(folder: Folder) -> Plain:
     return {}
 
 
-def newest_sound_checkpoint(folder: Folder) -> Plain:
+def newest_intact_checkpoint(folder: Folder) -> Plain:
     recorded = folder.records.stat().st_size if folder.records.exists() else 0
     for path in _checkpoints(folder):
         with contextlib.suppress(frames.Damaged, FileNotFoundError), path.open("rb") as file:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import pyarrow as pa
 
-from islands.archipelago.ledger import Table
+from islands.archipelago.run_history import Columns
 from islands.core.types import Plain
 from islands.storage import frames
 
@@ -64,12 +64,12 @@ def chunks_in(file: BinaryIO, end: int) -> Iterator[Plain]:
         yield frames.read(file)
 
 
-def to_arrow(name: str, parts: Iterable[Table]) -> pa.Table:
+def to_arrow(name: str, parts: Iterable[Columns]) -> pa.Table:
     batches = [pa.record_batch(part, schema=SCHEMAS[name]) for part in parts]
     return pa.Table.from_batches(batches, SCHEMAS[name])
 
 
-def parts_of(name: str, chunks: Iterable[Plain]) -> Iterator[Table]:
+def parts_of(name: str, chunks: Iterable[Plain]) -> Iterator[Columns]:
     return (chunk["tables"][name] for chunk in chunks if name in chunk["tables"])
 
 

@@ -30,7 +30,7 @@ class Curves:
         """The points to send, for each island and for `WHOLE_RUN`."""
         self._island_bits, self._run_bits = island_bits, run_bits
         self._last: dict[int, list[Point]] = {}
-        self._last_gauges: dict[tuple[int, str], Point] = {}
+        self._last_metrics: dict[tuple[int, str], Point] = {}
         self._best = math.nan
 
     def add(self, chunk: Plain) -> None:
@@ -50,7 +50,7 @@ class Curves:
         self._last |= {i: points_of(row) for i, row in enumerate(last_rows.tolist()) if row >= 0}
 
         if readings := chunk["tables"].get("adaptation"):
-            self._add_gauges(readings, time)
+            self._add_metrics(readings, time)
 
         gains = chunk["tables"].get("improvements", {"generation": [], "value": []})
         values = np.concatenate([[self._best], gains["value"]])
@@ -65,11 +65,11 @@ class Curves:
         self.points[WHOLE_RUN] += kept
         self._last[WHOLE_RUN], self._best = [last], values[-1]
 
-    def _add_gauges(self, readings: Plain, time: float) -> None:
+    def _add_metrics(self, readings: Plain, time: float) -> None:
         columns = (readings[name].tolist() for name in ("island", "value", "generation"))
         kept = is_kept(readings["epoch"], self._island_bits).tolist()
         for name, island, value, step, keep in zip(readings["name"], *columns, kept, strict=True):
-            self._last_gauges[island, name] = point = Point(name, value, time, step)
+            self._last_metrics[island, name] = point = Point(name, value, time, step)
             if keep:
                 self.points[island].append(point)
 
@@ -77,5 +77,5 @@ class Curves:
         """Add each curve's last point."""
         for owner, points in self._last.items():
             self.points[owner] += points
-        for (island, _), point in self._last_gauges.items():
+        for (island, _), point in self._last_metrics.items():
             self.points[island].append(point)

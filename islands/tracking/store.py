@@ -29,7 +29,7 @@ EXPERIMENTS_PER_SEARCH = 500
 """A database takes only so many values in one query."""
 
 
-class Entry(NamedTuple):
+class StoreRow(NamedTuple):
     """A sweep, a run or an island, as the runs table shows it."""
 
     id: str
@@ -51,9 +51,9 @@ class Entry(NamedTuple):
         return self.tags.get(layout.ERROR)
 
 
-def _entry(run: Run) -> Entry:
+def _entry(run: Run) -> StoreRow:
     info, data = run.info, run.data
-    return Entry(
+    return StoreRow(
         info.run_id,
         info.experiment_id,
         info.run_name,
@@ -80,11 +80,11 @@ class Store:
                 experiments = all_pages(self._client.search_experiments)
                 self._experiments = [experiment.experiment_id for experiment in experiments]
 
-    def recent(self, limit: int) -> list[Entry]:
+    def recent(self, limit: int) -> list[StoreRow]:
         """Sweeps, and runs outside sweeps, newest first."""
         return self._search(f"tags.`{layout.TOP}` = 'true'", limit)
 
-    def find(self, name: str) -> Entry:
+    def find(self, name: str) -> StoreRow:
         """By id, by the start of one, or `last`."""
         found = []
         if name == "last":
@@ -100,28 +100,28 @@ class Store:
             raise BadInput(f"More than one id starts with {name}. Give more of it.")
         return found[0]
 
-    def runs_of(self, sweep: Entry) -> list[Entry]:
+    def runs_of(self, sweep: StoreRow) -> list[StoreRow]:
         with self._reading():
             runs = search_all(self._client, [sweep.experiment_id], layout.sweep_search(sweep.id))
         return [_entry(run) for run in runs]
 
-    def read_json(self, entry: Entry, name: str) -> Any:
+    def read_json(self, entry: StoreRow, name: str) -> Any:
         with self._artifact(entry, name) as path:
             return json.loads(path.read_bytes())
 
-    def read_table(self, entry: Entry, name: str) -> pd.DataFrame:
+    def read_table(self, entry: StoreRow, name: str) -> pd.DataFrame:
         if name in OPTIONAL and not self.has(entry, f"{name}.parquet"):
             return pd.DataFrame(to_arrow(name, []).to_pandas())
         with self._artifact(entry, f"{name}.parquet") as path:
             return pd.read_parquet(path)
 
-    def has(self, entry: Entry, name: str) -> bool:
+    def has(self, entry: StoreRow, name: str) -> bool:
         with self._reading():
             files = artifacts_at(entry.artifact_uri, self.uri).list_artifacts(None)
         return any(file.path == name for file in files)
 
     @contextlib.contextmanager
-    def _artifact(self, entry: Entry, name: str) -> Iterator[Path]:
+    def _artifact(self, entry: StoreRow, name: str) -> Iterator[Path]:
         if not self.has(entry, name):
             cause = entry.error or ""
             raise BadInput(
@@ -132,7 +132,7 @@ class Store:
                 path = artifacts_at(entry.artifact_uri, self.uri).download_artifacts(name, scratch)
             yield Path(path)
 
-    def _search(self, query: str, limit: int) -> list[Entry]:
+    def _search(self, query: str, limit: int) -> list[StoreRow]:
         runs: list[Run] = []
         for start in range(0, len(self._experiments), EXPERIMENTS_PER_SEARCH):
             experiments = self._experiments[start : start + EXPERIMENTS_PER_SEARCH]

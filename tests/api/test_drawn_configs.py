@@ -52,12 +52,12 @@ LAUNCHER = """
 import json, os, sys
 import islands
 from islands.cli.main import main
-from islands.runtime import conductor
+from islands.runtime import run_loop
 from islands.storage.recorder import Recorder
 
 way, call, saves = json.loads(sys.argv[1])
 if saves:  # it dies right after that many checkpoints, which then fall within the runs
-    conductor.FIRST_SLICE_SECONDS = conductor.SLICE_SECONDS = 2e-4
+    run_loop.FIRST_SLICE_SECONDS = run_loop.SLICE_SECONDS = 2e-4
     left, checkpoint = iter(range(saves - 1)), Recorder.checkpoint
     def dying(*arguments):
         checkpoint(*arguments)

@@ -3,7 +3,7 @@ import sys
 import moocore
 import numpy as np
 import pytest
-from helpers import QUICK, cli_json, mlflow_client, model_of, quick, refusal, write
+from helpers import QUICK, cli_json, mlflow_client, quick, refusal, spec_of, write
 
 import islands
 
@@ -39,7 +39,7 @@ def test_the_front_is_non_dominated_and_its_hypervolume_is_the_value():
     ],
 )
 def test_the_known_optima_lie_on_the_known_fronts(name, rest, on_front):
-    problem = model_of({"problem": name}).problem
+    problem = spec_of({"problem": name}).problem
     genomes = np.random.default_rng(0).random((9, problem.space.length))
     assert (on_front(problem.evaluate(genomes)) > 1).all()
     genomes[:, problem.objectives - 1 :] = rest

@@ -26,8 +26,8 @@ from helpers import (
 import islands
 from islands.config.stages import Resolved
 from islands.problems.trees import TABLE
-from islands.runtime.conductor import SLICE_SECONDS
 from islands.runtime.placement import COSTLY_EVALUATION
+from islands.runtime.run_loop import SLICE_SECONDS
 from islands.storage.folder import Folder
 from islands.tracking.server import free_port
 

@@ -1,5 +1,5 @@
 import numpy as np
-from helpers import QUICK, model_of, quick
+from helpers import QUICK, quick, spec_of
 
 import islands
 from islands.archipelago.archipelago import Archipelago
@@ -20,12 +20,12 @@ def test_best_is_the_best_now():
 def test_no_score_outlives_its_generation_or_its_island():
     config = {"problem": "butterflies", "problem.by_island": True, "problem.period": 3}
     for algorithm in ("generational", "ep"):
-        model = model_of(config | {"algorithm": algorithm, "stop.generations": 9})
-        progress = Archipelago.in_one_process(model).advance()
+        spec = spec_of(config | {"algorithm": algorithm, "stop.generations": 9})
+        progress = Archipelago.in_one_process(spec).advance()
         assert progress.records["migrations"]["admitted"].all()
         for index, island in enumerate(progress.state["islands"]):
             genomes, scores = (island["population"][name] for name in ("genomes", "scores"))
-            assert np.array_equal(model.problem.on(Occasion(0, index, 9)).score(genomes), scores)
+            assert np.array_equal(spec.problem.on(Occasion(0, index, 9)).score(genomes), scores)
 
 
 def test_a_migrant_is_evaluated_where_it_arrives():

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import model_of, quick
+from helpers import quick, spec_of
 
 from islands.archipelago.archipelago import Archipelago
 
@@ -43,12 +43,10 @@ def test_a_smaller_budget_gives_a_prefix_of_the_same_run(lag):
 
 
 def test_the_count_to_target_is_the_place_of_the_evaluation_that_met_it():
-    model, values = model_of(SPHERE | {"stop.target": 1.0}), []
-    evaluate = model.problem.evaluate
-    model.problem.evaluate = lambda genomes: (values.extend(evaluate(genomes)), evaluate(genomes))[
-        1
-    ]
-    archipelago = Archipelago.in_one_process(model)
+    spec, values = spec_of(SPHERE | {"stop.target": 1.0}), []
+    evaluate = spec.problem.evaluate
+    spec.problem.evaluate = lambda genomes: (values.extend(evaluate(genomes)), evaluate(genomes))[1]
+    archipelago = Archipelago.in_one_process(spec)
     archipelago.advance()
     place = int(np.argmax(np.array(values) <= 1.0))
     assert archipelago.close().reached == (place // 40, place + 1)
@@ -74,8 +72,8 @@ def test_a_time_limit_holds_even_inside_an_epoch():
 @pytest.mark.parametrize("lag", [0, 2])
 def test_slices_of_time_and_restoring_do_not_change_the_result(lag):
     config = {"migration.lag": lag, "topology": "random", "problem.text": "SHORT TEXT"}
-    model, state, finished = model_of(config), None, False
+    spec, state, finished = spec_of(config), None, False
     while not finished:
-        archipelago = Archipelago.in_one_process(model, state)
+        archipelago = Archipelago.in_one_process(spec, state)
         *_, finished, state = archipelago.advance(1e-4, with_state=True)
     assert archipelago.close().fingerprint == quick(config).fingerprint

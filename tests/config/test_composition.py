@@ -82,12 +82,12 @@ def test_hydras_quotes_and_escapes_are_understood():
 
 
 def test_counts_may_be_written_with_an_exponent():
-    model = compose("stop.evaluations=1e6", "seed=1e3").model
-    assert (model.stop.evaluations, model.seed) == (1_000_000, 1000)
+    spec = compose("stop.evaluations=1e6", "seed=1e3").spec
+    assert (spec.stop.evaluations, spec.seed) == (1_000_000, 1000)
 
 
 def test_a_given_budget_replaces_the_default_but_not_the_target():
-    stop = compose("stop.seconds=3").model.stop
+    stop = compose("stop.seconds=3").spec.stop
     assert (stop.generations, stop.seconds, stop.target) == (None, 3, 0)
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import model_of, quick, write
+from helpers import quick, spec_of, write
 
 from islands.problems.cellular.ring import history
 from islands.problems.problem import Occasion
@@ -15,7 +15,7 @@ def gkl():
 @pytest.mark.parametrize("symmetric", [False, True])
 def test_the_rule_of_gacs_kurdyumov_and_levin_scores_its_known_share(symmetric):
     config = {"problem": "density", "problem.starts": 10_000, "problem.easing": 0}
-    problem = model_of(config | {"problem.symmetric": symmetric}).problem
+    problem = spec_of(config | {"problem.symmetric": symmetric}).problem
     rule = problem.space.encode(gkl())[None]
     first, second = (problem.on(Occasion(generation=n)).evaluate(rule)[0] for n in (0, 1))
     assert first == pytest.approx(0.816, abs=0.012) and first != second

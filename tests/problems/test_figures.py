@@ -1,7 +1,7 @@
 import matplotlib
 import numpy as np
 import pytest
-from helpers import QUICK, model_of, quick, refusal, write
+from helpers import QUICK, quick, refusal, spec_of, write
 from matplotlib import pyplot
 from matplotlib.backend_bases import MouseEvent
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -72,7 +72,7 @@ def test_letters_approach_the_image_and_a_patched_value_is_the_whole_one():
     config = {"problem": "letters", "problem.data": "flag.png", "problem.count": 30}
     history = quick(config | {"stop.generations": 300}).history.best_value
     assert history.min() < 0.75 * history[0]
-    problem, rng = model_of(config).problem, np.random.default_rng(0)
+    problem, rng = spec_of(config).problem, np.random.default_rng(0)
     siblings = np.tile(problem.space.sample(1, spawn(0)), (30, 1))
     siblings = np.where(rng.random(siblings.shape) < 0.01, rng.random(siblings.shape), siblings)
     assert problem.evaluate(siblings).tolist() == [problem.evaluate(s[None])[0] for s in siblings]

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import model_of, quick
+from helpers import quick, spec_of
 from PIL import Image, ImageDraw
 
 from islands.problems.growth import light
@@ -61,7 +61,7 @@ def test_a_leaf_shades_another_and_a_tall_neighbour_shades_a_short_one():
 
 def test_the_weights_and_the_neighbours_change_a_plants_value():
     def value(config, company=None):
-        problem = model_of(config).problem
+        problem = spec_of(config).problem
         plant = {"rules": ["A -> [&FL]//[&FFB]//FA", "C -> C"], "angle": 70, "depth": 6}
         genomes = np.tile(problem.space.encode(plant), (company or 1, 1))
         return problem.on(Occasion(company=genomes)).evaluate(genomes).mean()

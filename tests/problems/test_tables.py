@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import COMMAND, REPOSITORY, model_of, quick, write
+from helpers import COMMAND, REPOSITORY, quick, spec_of, write
 
 from islands.errors import BadInput
 
@@ -64,7 +64,7 @@ def test_a_line_is_fitted_and_skipped_lines_are_named(name, skipped, capfd):
     ],
 )
 def test_the_header_is_lined_up_with_its_rows(text):
-    problem = model_of(fit(write("table.txt", text))).problem
+    problem = spec_of(fit(write("table.txt", text))).problem
     assert problem.response.tolist() == [3, 5, 7, 9] and problem.columns.tolist() == [[1, 2, 3, 4]]
 
 
@@ -79,13 +79,13 @@ def test_the_header_is_lined_up_with_its_rows(text):
 )
 def test_a_header_that_does_not_line_up_is_refused(text):
     with pytest.raises(BadInput, match=r"line \d has \d cells, but the header in line 1 has"):
-        model_of(fit(write("table.txt", text)))
+        spec_of(fit(write("table.txt", text)))
 
 
 def test_cities_of_one_name_are_told_apart():
     best = quick(tour(FAULTS / "same_name.csv"), population=6).best
     assert sorted(best) == ["Denver", "Miami", "Portland (ME)", "Portland (OR)"]
-    same = model_of(tour(write("a.csv", "name,x,y\nA,0,0\nA,0,1\nB,1,0\n"))).problem
+    same = spec_of(tour(write("a.csv", "name,x,y\nA,0,0\nA,0,1\nB,1,0\n"))).problem
     assert same.space.labels == ["A (1)", "A (2)", "B"]
 
 
@@ -122,7 +122,7 @@ LOWER = np.tri(4, dtype=bool)
     ],
 )
 def test_a_square_table_of_distances(text, labels):
-    space = model_of(tour(write("distances.csv", text))).problem.space
+    space = spec_of(tour(write("distances.csv", text))).problem.space
     assert space.labels == labels and np.array_equal(space.metric.table, DISTANCES)
 
 
@@ -136,7 +136,7 @@ def test_a_square_table_of_distances(text, labels):
 )
 def test_a_faulty_table_of_distances_gets_its_cause(old, new, message):
     with pytest.raises(BadInput, match=message):
-        model_of(tour(write("distances.csv", FRAME.to_csv().replace(old, new))))
+        spec_of(tour(write("distances.csv", FRAME.to_csv().replace(old, new))))
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ import pytest
 from helpers import fresh, quick, refusal, write
 
 import islands
-from islands.runtime.remote import SpreadCrew
+from islands.runtime.remote import SpreadGroup
 
 TEXT = "EVOLUTION OF STRUCTURE, STEP BY STEP"
 
@@ -47,11 +47,11 @@ def test_64_islands_share_two_cpus():
 def test_a_run_that_is_too_cheap_to_spread_gathers_with_the_same_result(monkeypatch):
     config = {"islands": 2, "migration.every": 1, "stop.target": None, "stop.generations": 5000}
     config |= {"population": 3, "migration.size": 0}
-    crews = []
-    spread = SpreadCrew.__init__
-    monkeypatch.setattr(SpreadCrew, "__init__", lambda *own: (crews.append(own), spread(*own))[1])
+    groups = []
+    spread = SpreadGroup.__init__
+    monkeypatch.setattr(SpreadGroup, "__init__", lambda *own: (groups.append(own), spread(*own))[1])
     result = on_ray(config | {"runtime.cpus": 2})
-    assert len(crews) == 1 and len({island.process for island in result.islands}) == 1
+    assert len(groups) == 1 and len({island.process for island in result.islands}) == 1
     assert result.fingerprint == quick(config).fingerprint
 
 

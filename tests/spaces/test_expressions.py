@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
-from helpers import QUICK, model_of, quick, write
+from helpers import QUICK, quick, spec_of, write
 
 import islands
 from islands.core.streams import spawn
@@ -96,9 +96,9 @@ def test_turns_count_as_steps_and_the_grid_wraps():
     write("trail.txt", "S##.\r\n....\r\n#...\r\n\r\n")
 
     def eaten(program, steps):
-        model = model_of({"problem": "ant", "problem.data": "trail.txt", "problem.steps": steps})
-        assert model.stop.target == 3
-        return model.problem.evaluate(model.problem.space.encode(program)[None])[0]
+        spec = spec_of({"problem": "ant", "problem.data": "trail.txt", "problem.steps": steps})
+        assert spec.stop.target == 3
+        return spec.problem.evaluate(spec.problem.space.encode(program)[None])[0]
 
     assert [eaten("move", steps) for steps in (1, 2, 9)] == [1, 2, 2]
     assert [eaten("do2(left, move)", steps) for steps in (1, 2)] == [0, 1]
@@ -106,7 +106,7 @@ def test_turns_count_as_steps_and_the_grid_wraps():
 
 
 def test_the_mobile_balances():
-    problem = model_of({"problem": "mobile", "problem.weights": [1, 3]}).problem
+    problem = spec_of({"problem": "mobile", "problem.weights": [1, 3]}).problem
     trees = ["bar(arm3, w1, arm1, w2)", "bar(arm1, w1, arm1, w2)", "bar(arm1, w1, arm1, w1)"]
     assert problem.evaluate(np.array(list(map(problem.space.encode, trees)))).tolist() == [
         0,

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import COMMAND, children_of, cli_json, mlflow_client, model_of, refusal, write
+from helpers import COMMAND, children_of, cli_json, mlflow_client, refusal, spec_of, write
 
 import islands
 from islands.secrets import without_credentials
@@ -19,7 +19,7 @@ def tracked(config=None):
 @pytest.mark.parametrize("problem", ["sentence", "trees", "trap"])
 def test_every_island_has_its_params_trajectory_and_best(problem, tmp_path):
     config = {"problem": problem, "island.2.mutation.rate": 0.2, "stop.generations": 333}
-    result, client, task = tracked(config), mlflow_client(), model_of(config).problem
+    result, client, task = tracked(config), mlflow_client(), spec_of(config).problem
 
     def check_best(run_id, expected):
         stored = json.loads(Path(client.download_artifacts(run_id, "best.json", ".")).read_text())

@@ -106,7 +106,7 @@ class CMAES(Algorithm):
         is_sound = memory["least_deviation"] <= deviation < MOST_DEVIATION
         memory["is_over"] = not is_sound or _has_ended(memory, best, median)
 
-    def gauges(self, population: Population) -> dict[str, float]:
+    def metrics(self, population: Population) -> dict[str, float]:
         own = population.memory["distribution"]
         return {"step_size": float(own["numbers"][SIGMA]), "offspring": len(own["draws"])}
 

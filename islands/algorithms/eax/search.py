@@ -25,7 +25,7 @@ class EdgeAssembly(Algorithm):
     the population. The best known tour joins them for the last stage.
     """
 
-    spaces, rehearsal_population = (Tours,), 2
+    spaces, dry_run_population = (Tours,), 2
     children: Count
     patience: Count
 
@@ -72,7 +72,7 @@ class EdgeAssembly(Algorithm):
         if memory["stage"] == POLISHING and memory["row"] == 0:
             self._enter(SINGLE_CYCLES, population)
 
-    def gauges(self, population: Population) -> dict[str, float]:
+    def metrics(self, population: Population) -> dict[str, float]:
         return {"stage": population.memory["stage"]}
 
     def _enter(self, stage: int, population: Population) -> None:

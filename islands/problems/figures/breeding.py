@@ -25,7 +25,7 @@ class Breeding(Problem):
     """
 
     maximize = changes = True
-    foreign = False
+    is_user_code = False
 
     def __init__(self, clicks: list[CountOrZero]) -> None:
         self.space, self._clicks = Genes(), clicks
@@ -47,7 +47,7 @@ class Breeding(Problem):
         values[place or 0] = KEPT if place is None else CHOSEN
         return values[first : first + len(genomes)]
 
-    def gauges(self, genomes: Genomes, scores: Scores) -> dict[str, float]:
+    def metrics(self, genomes: Genomes, scores: Scores) -> dict[str, float]:
         chosen = self.space.decode(genomes[scores[:, 1].argmin()])
         return {f"gene{number}": gene for number, gene in enumerate(chosen, 1)}
 

@@ -44,7 +44,7 @@ class Plant(CompiledProblem):
     def evaluate(self, genomes: Genomes) -> Floats:
         return self._values(self._alone(genomes))
 
-    def gauges(self, genomes: Genomes, scores: Scores) -> dict[str, float]:
+    def metrics(self, genomes: Genomes, scores: Scores) -> dict[str, float]:
         names = ("light_alone", "blossoms_alone", "material", "height", "leaves")
         return dict(zip(names, np.median(self._alone(genomes), axis=0).tolist(), strict=True))
 

@@ -103,7 +103,8 @@ class Symbolic(CompiledProblem):
         table_of = np.ascontiguousarray(values[:, np.random.default_rng(0).permutation(rows)])
         self._response, *names = places
         self.space = Models(names, USUAL if primitives is None else primitives, size)
-        self.space.data, self.foreign = Data(table_of[1:], table_of[0]), bool(self.space.own_code)
+        self.space.data = Data(table_of[1:], table_of[0])
+        self.is_user_code = bool(self.space.own_code)
         sources = [code.rpartition(":")[0] for code in primitives or [] if isinstance(code, str)]
         self.files = (data, *(Path(source) for source in sources if source.endswith(".py")))
         self.notices = (

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
-from helpers import model_of, quick, write
+from helpers import quick, spec_of, write
 from scipy import optimize, special
 
 from islands.errors import BadInput
@@ -22,7 +22,7 @@ def config(data, model=LINE, **more):
 
 def read(content, model=LINE, **more):
     Path("table.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-    return model_of(config("table.csv", model, **more)).problem
+    return spec_of(config("table.csv", model, **more)).problem
 
 
 def test_a_line_agrees_with_least_squares():
@@ -92,9 +92,9 @@ def test_a_workbook():
     for row in [["Trees"], [], ["GIRTH", "Height"], *zip(GIRTH, HEIGHT, strict=True)]:
         sheet.append(row)
     book.save("Bäume 1.xlsx")
-    assert np.array_equal(model_of(config("Bäume 1.xlsx")).problem.response, GIRTH)
+    assert np.array_equal(spec_of(config("Bäume 1.xlsx")).problem.response, GIRTH)
     with pytest.raises(BadInput, match="cannot be read"):
-        model_of(config(write("broken.xlsx", CLEAN)))
+        spec_of(config(write("broken.xlsx", CLEAN)))
 
 
 @pytest.mark.parametrize(

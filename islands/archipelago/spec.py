@@ -7,7 +7,7 @@ from typing import Annotated
 from annotated_types import Ge, Le
 
 from islands.algorithms.algorithm import Algorithm, Method
-from islands.algorithms.steering import Steering
+from islands.algorithms.allocation import BudgetAllocator
 from islands.archipelago.migration import Migration
 from islands.archipelago.topology import Topology
 from islands.core.types import Genomes, Positive
@@ -30,7 +30,7 @@ class Stop:
 
 
 @dataclass(frozen=True)
-class IslandModel:
+class IslandSpec:
     algorithm: Method
     population: int
     initial: Genomes | None = None
@@ -38,20 +38,20 @@ class IslandModel:
 
 
 @dataclass(frozen=True)
-class Model:
+class RunSpec:
     seed: int
     problem: Problem
-    islands: tuple[IslandModel, ...]
+    islands: tuple[IslandSpec, ...]
     topology: Topology
     migration: Migration
     stop: Stop
-    steering: Steering | None = None
+    allocator: BudgetAllocator | None = None
 
     def algorithm_on(self, index: int) -> Algorithm:
         island = self.islands[index]
         return island.algorithm.on_island(index, self.problem.space, island.population)
 
-    def batch_of(self, island: IslandModel) -> int:
+    def batch_of(self, island: IslandSpec) -> int:
         """The evaluations in one of its generations."""
         algorithm, population = island.algorithm, island.population
         again = algorithm.survivors(population) if self.problem.changes else 0

@@ -1,18 +1,18 @@
-"""Driving one run to its end: saving it, moving it between stages, and recovering it."""
+"""Driving one run to its end: saving it, moving it between executors, and recovering it."""
 
 import math
 import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from islands.archipelago.archipelago import Ending
-from islands.archipelago.model import Model
+from islands.archipelago.archipelago import RunResult
+from islands.archipelago.spec import RunSpec
 from islands.core.types import Plain
 from islands.errors import RunFailed
+from islands.runtime.executor import Controls, Executor
 from islands.runtime.faults import MOST_LOSSES_IN_A_ROW, WorkerLost
 from islands.runtime.placement import Placement
 from islands.runtime.settings import Checkpoints
-from islands.runtime.stage import Stage, Surroundings
 from islands.storage.folder import RUNNING
 from islands.storage.recorder import Recorder
 
@@ -21,52 +21,52 @@ MOST_CHECKPOINT_SHARE = 0.015
 """A large state is saved less often, so that saving takes no more than this share of the time."""
 
 
-class Outcome(NamedTuple):
-    ending: Ending
+class Completion(NamedTuple):
+    ending: RunResult
     finished: bool
     """False if the time ran out first."""
     seconds_evolving: float
     recoveries: int
 
 
-class Conductor:
+class RunLoop:
     def __init__(
         self,
-        model: Model,
+        spec: RunSpec,
         placement: Placement,
         recorder: Recorder,
         checkpoints: Checkpoints,
-        surroundings: Surroundings,
+        controls: Controls,
         on_checkpoint: Callable[[], None],
     ) -> None:
         """`on_checkpoint` is called after each checkpoint but the last."""
         self._on_checkpoint = on_checkpoint
-        self._placement, self._recorder, self._surroundings = placement, recorder, surroundings
-        self._time_limit = model.stop.seconds or math.inf
+        self._placement, self._recorder, self._controls = placement, recorder, controls
+        self._time_limit = spec.stop.seconds or math.inf
         self._every = checkpoints.every
         self._state: Plain | None = recorder.saved.get("state")
         self._clock_zero: float | None = None
         self._next_checkpoint = 0.0
         self._losses_in_a_row = self._recoveries = 0
 
-    def conduct(self) -> Outcome:
+    def run(self) -> Completion:
         """Raises `KeyboardInterrupt`, after a checkpoint, when the run is interrupted."""
         after_loss = False
         while True:
-            stage, sound = None, False
+            executor, reusable = None, False
             try:
-                stage = self._placement.stage(self._state, after_loss)
+                executor = self._placement.executor(self._state, after_loss)
                 after_loss = False
-                outcome = self._perform(stage)
-                sound = True
+                completion = self._run_on(executor)
+                reusable = True
             except WorkerLost as loss:
                 self._go_back(loss)
-                outcome, after_loss = None, True
+                completion, after_loss = None, True
             finally:
-                if stage is not None:
-                    stage.leave(sound)
-            if outcome is not None:
-                return outcome
+                if executor is not None:
+                    executor.leave(reusable)
+            if completion is not None:
+                return completion
 
     def _seconds(self) -> float:
         """The time spent evolving. It starts with the first generation, and runs through moves."""
@@ -75,26 +75,26 @@ class Conductor:
             self._next_checkpoint = self._recorder.saved["seconds"] + self._every
         return time.monotonic() - self._clock_zero
 
-    def _perform(self, stage: Stage) -> Outcome | None:
-        """Run on a stage to the end, or return None with the state in hand to move on."""
+    def _run_on(self, executor: Executor) -> Completion | None:
+        """Run on an executor to the end, or return None with the state in hand to move on."""
         recorder, length = self._recorder, FIRST_SLICE_SECONDS
         moves = is_due = False
         while True:
             seconds = self._seconds()
-            interrupted = self._surroundings.interrupted.is_set()
+            interrupted = self._controls.interrupted.is_set()
             out_of_time = self._state is not None and seconds >= self._time_limit
             halts = interrupted or out_of_time or moves
             if moves and not interrupted:
-                stage.before_move()
+                executor.before_move()
             is_due = seconds >= self._next_checkpoint and not is_due  # work between two saves
             if self._time_limit > seconds:
                 length = min(length, self._time_limit - seconds)
             wants_state = halts or is_due or seconds + length >= self._time_limit
-            progress = stage.engine.advance(0 if halts or is_due else length, wants_state)
+            progress = executor.archipelago.advance(0 if halts or is_due else length, wants_state)
             seconds, length = self._seconds(), min(4 * length, SLICE_SECONDS)
             recorder.add(progress.records)
-            self._surroundings.watcher.progress(progress, seconds)
-            moves = moves or stage.should_move() or self._placement.should_move(progress)
+            self._controls.watcher.progress(progress, seconds)
+            moves = moves or executor.should_move() or self._placement.should_move(progress)
             if progress.state is None:
                 continue
             self._state = progress.state
@@ -102,9 +102,9 @@ class Conductor:
             if interrupted or (recorder.is_kept if ends else is_due):
                 self._save(progress.state, seconds, ends)
             if ends:
-                ending = stage.engine.close()
+                ending = executor.archipelago.close()
                 recorder.add(ending.records)
-                return Outcome(ending, progress.finished, seconds, self._recoveries)
+                return Completion(ending, progress.finished, seconds, self._recoveries)
             if interrupted:
                 raise KeyboardInterrupt
             if is_due:
@@ -125,12 +125,12 @@ class Conductor:
         self._next_checkpoint = self._seconds() + gap
 
     def _go_back(self, loss: WorkerLost) -> None:
-        if self._surroundings.interrupted.is_set():
+        if self._controls.interrupted.is_set():
             raise KeyboardInterrupt
         self._losses_in_a_row += 1
         self._recoveries += 1
         if self._losses_in_a_row >= MOST_LOSSES_IN_A_ROW:
             raise RunFailed(f"An actor died {self._losses_in_a_row} times in a row: {loss}")
-        self._surroundings.watcher.notice("An actor was lost. Going on from the last checkpoint.")
+        self._controls.watcher.notice("An actor was lost. Going on from the last checkpoint.")
         self._recorder.rewind()
         self._state = self._recorder.saved.get("state")

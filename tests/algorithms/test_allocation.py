@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from helpers import QUICK, children_of, mlflow_client, model_of, quick
+from helpers import QUICK, children_of, mlflow_client, quick, spec_of
 
 import islands
 from islands.archipelago.archipelago import Archipelago
@@ -49,11 +49,11 @@ def test_the_records_count_every_evaluation_that_the_objective_saw(count):
 @pytest.mark.parametrize("algorithm", ["auto", "meta"])
 def test_a_steered_run_goes_on_exactly_from_any_moment(algorithm, lag):
     config = {"problem": "rosenbrock", "algorithm": algorithm, "migration.lag": lag}
-    model = model_of(config | {"population": 10, "stop.generations": 60})
-    unbroken, state, finished = Archipelago.in_one_process(model), None, False
+    spec = spec_of(config | {"population": 10, "stop.generations": 60})
+    unbroken, state, finished = Archipelago.in_one_process(spec), None, False
     unbroken.advance()
     while not finished:
-        broken = Archipelago.in_one_process(model, state)
+        broken = Archipelago.in_one_process(spec, state)
         progress = broken.advance(1e-4, with_state=True)
         state, finished = frames.read(io.BytesIO(frames.encode(progress.state))), progress.finished
     assert broken.close().fingerprint == unbroken.close().fingerprint

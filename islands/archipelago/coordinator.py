@@ -8,13 +8,13 @@ reports arrive cannot change the result.
 import math
 from typing import NamedTuple
 
-from islands.algorithms.steering import News
-from islands.archipelago.ledger import Ledger, meets
-from islands.archipelago.logbook import BATCH
-from islands.archipelago.messages import Order, Report
+from islands.algorithms.allocation import IslandStats
+from islands.archipelago.island_history import BATCH
+from islands.archipelago.messages import EpochPlan, Report
 from islands.archipelago.migration import Migrants
-from islands.archipelago.model import Model
+from islands.archipelago.run_history import RunHistory, meets
 from islands.archipelago.schedule import Schedule
+from islands.archipelago.spec import RunSpec
 from islands.core.types import Plain, Score
 
 
@@ -24,15 +24,15 @@ class _Due(NamedTuple):
     best: Score
     stalled_generations: int
     emigrants: list[Migrants | None]
-    news: list[News]
+    news: list[IslandStats]
 
 
-class Planner:
-    def __init__(self, model: Model, ledger: Ledger, state: Plain | None = None) -> None:
-        self._model = model
+class Coordinator:
+    def __init__(self, spec: RunSpec, ledger: RunHistory, state: Plain | None = None) -> None:
+        self._spec = spec
         self._ledger = ledger
-        self._schedule = Schedule(model, state and state.get("schedule"))
-        self._sources = model.topology.sources(len(model.islands), model.seed, 0)
+        self._schedule = Schedule(spec, state and state.get("schedule"))
+        self._sources = spec.topology.sources(len(spec.islands), spec.seed, 0)
         self._complete = 0
         self._waiting: dict[int, list[Report]] = {}
         self._due: dict[int, _Due] = {}
@@ -48,7 +48,11 @@ class Planner:
                     (best[0], best[1]),
                     stalled,
                     restored,
-                    [News((own[0][0], own[0][1]), *own[1:]) for part in news for own in part],
+                    [
+                        IslandStats((own[0][0], own[0][1]), *own[1:])
+                        for part in news
+                        for own in part
+                    ],
                 )
         self._ordered = self._complete
 
@@ -72,10 +76,10 @@ class Planner:
             best, since = self._ledger.achievement()
             stalled = max(report.generation for report in complete) - since
             emigrants = [report.emigrants for report in complete]
-            news = list(map(_news, complete)) if self._model.steering else []
+            news = list(map(_news, complete)) if self._spec.allocator else []
             self._due[self._complete] = _Due(best, stalled, emigrants, news)
             self._schedule.forget(self._complete)
-            self._due.pop(self._complete - 1 - self._model.migration.lag, None)
+            self._due.pop(self._complete - 1 - self._spec.migration.lag, None)
             self._complete += 1
 
     def close(self, unfinished: list[Report]) -> None:
@@ -85,7 +89,7 @@ class Planner:
         for epoch in sorted(self._waiting):
             self._ledger.enter(sorted(self._waiting.pop(epoch)))
 
-    def new_orders(self) -> list[Order]:
+    def new_orders(self) -> list[EpochPlan]:
         """The orders that have become possible since the last call."""
         orders = []
         while self._ordered == 0 or (self._basis(self._ordered) and not self.stop_reason()):
@@ -95,37 +99,37 @@ class Planner:
 
     def stop_reason(self) -> str | None:
         """Why the next epoch is not ordered. The budgets are not among these reasons."""
-        due, stop = self._basis(self._ordered), self._model.stop
+        due, stop = self._basis(self._ordered), self._spec.stop
         if due is None:
             return None
         # Values that are not finite, and time-outs, may only mark where not to look.
         if due.best[0] == math.inf and self._only_errors:
             return "failed"
-        if meets(due.best, stop.target, self._model.problem.sign):
+        if meets(due.best, stop.target, self._spec.problem.sign):
             return "target"
         if stop.stagnation is not None and due.stalled_generations >= stop.stagnation:
             return "stagnation"
         return None
 
     def _basis(self, epoch: int) -> _Due | None:
-        return self._due.get(max(epoch - 1 - self._model.migration.lag, 0))
+        return self._due.get(max(epoch - 1 - self._spec.migration.lag, 0))
 
-    def _orders(self, epoch: int) -> list[Order]:
-        model, due = self._model, self._basis(epoch)
-        if model.topology.changes:
-            self._sources = model.topology.sources(len(self._sources), model.seed, epoch)
+    def _orders(self, epoch: int) -> list[EpochPlan]:
+        spec, due = self._spec, self._basis(epoch)
+        if spec.topology.changes:
+            self._sources = spec.topology.sources(len(self._sources), spec.seed, epoch)
         arrivals: list[Migrants | None] = [None] * len(self._sources)
         if due is not None:
-            arrivals = model.topology.deliver(due.emigrants, self._sources)
+            arrivals = spec.topology.deliver(due.emigrants, self._sources)
         terms = self._schedule.terms(epoch, due.news if due else [])
         return [
-            Order(island, epoch, batch, until, allowed, migrants, settings)
+            EpochPlan(island, epoch, batch, until, allowed, migrants, settings)
             for island, ((batch, until, allowed, settings), migrants) in enumerate(
                 zip(terms, arrivals, strict=True)
             )
         ]
 
 
-def _news(report: Report) -> News:
+def _news(report: Report) -> IslandStats:
     evaluations = int(report.rows[:, BATCH].sum())
-    return News(report.best, evaluations, report.promise, report.gauges or {})
+    return IslandStats(report.best, evaluations, report.priority, report.metrics or {})

@@ -7,17 +7,17 @@ from typing import NamedTuple
 from islands.core.types import Plain, Score, Stream
 
 
-class News(NamedTuple):
+class IslandStats(NamedTuple):
     """One island after an epoch."""
 
     best: Score
     evaluations: int
     """Those of this epoch."""
-    promise: float
-    gauges: dict[str, float]
+    priority: float
+    metrics: dict[str, float]
 
 
-class Course(NamedTuple):
+class Allocation(NamedTuple):
     """An epoch's terms, for each island."""
 
     batches: list[int]
@@ -26,9 +26,11 @@ class Course(NamedTuple):
     """What to put in the algorithm's memory."""
 
 
-class Steering(ABC):
+class BudgetAllocator(ABC):
     least_islands = 1
 
     @abstractmethod
-    def steer(self, memory: Plain, news: Sequence[News], even: Course, stream: Stream) -> Course:
-        """Called once for each epoch, in order. `even` is the course without steering."""
+    def allocate(
+        self, memory: Plain, news: Sequence[IslandStats], even: Allocation, stream: Stream
+    ) -> Allocation:
+        """Called once for each epoch, in order. `even` is the course without allocator."""

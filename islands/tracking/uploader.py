@@ -19,33 +19,33 @@ from islands.core.types import Plain
 from islands.storage.folder import Folder
 
 
-class Courier:
-    _shared: dict[str, "Courier"] = {}  # noqa: RUF012
+class Uploader:
+    _shared: dict[str, "Uploader"] = {}  # noqa: RUF012
 
     def __init__(self, uri: str) -> None:
         self.uri = uri
         self._lock = threading.Lock()
-        self._posted: dict[str, Folder] = {}
+        self._submitted: dict[str, Folder] = {}
         self._flushes = 0
         self._start()
 
     @classmethod
-    def to(cls, uri: str) -> "Courier":
-        """The courier for a store. It stays until another store is used, or the program ends."""
+    def to(cls, uri: str) -> "Uploader":
+        """The uploader for a store. It stays until another store is used, or the program ends."""
         if uri not in cls._shared:
-            cls.dismiss()
+            cls.stop_all()
             cls._shared[uri] = cls(uri)
         return cls._shared[uri]
 
     @classmethod
-    def dismiss(cls) -> None:
+    def stop_all(cls) -> None:
         while cls._shared:
             cls._shared.popitem()[1]._stop()
 
-    def post(self, folder: Folder) -> None:
+    def submit(self, folder: Folder) -> None:
         """Say that a folder has news. Never waits for the store."""
         with self._lock:
-            self._posted[folder.key] = folder
+            self._submitted[folder.key] = folder
             if self._process.poll() is None:
                 self._send({"folder": str(folder.path)})
             else:
@@ -54,7 +54,7 @@ class Courier:
     def flush(
         self, timeout: float | None, meanwhile: Callable[[], None] | None = None
     ) -> str | None:
-        """Wait until MLflow holds all that was posted. If it does not, say why."""
+        """Wait until MLflow holds all that was submitted. If it does not, say why."""
         with self._lock:
             if self._process.poll() is not None:
                 self._replace()
@@ -68,7 +68,7 @@ class Courier:
                     return "the process that writes to it has died"
                 number, error = json.loads(line)
                 if number == self._flushes:  # others answer a wait that was interrupted
-                    self._posted.clear()
+                    self._submitted.clear()
                     return str(error) if error else None
             elif meanwhile is not None:
                 meanwhile()
@@ -77,7 +77,7 @@ class Courier:
     def _start(self) -> None:
         # In its own session, so that Ctrl-C leaves it free to record the interruption.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "islands.tracking.rounds"],
+            [sys.executable, "-P", "-m", "islands.tracking.upload_process"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
@@ -88,7 +88,7 @@ class Courier:
     def _replace(self) -> None:
         self._stop()
         self._start()
-        for folder in self._posted.values():
+        for folder in self._submitted.values():
             self._send({"folder": str(folder.path)})
 
     def _send(self, message: Plain) -> None:
@@ -101,4 +101,4 @@ class Courier:
             self._process.kill()
 
 
-atexit.register(Courier.dismiss)
+atexit.register(Uploader.stop_all)

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 import psutil
 import pytest
-from helpers import model_of
+from helpers import spec_of
 
 from islands.algorithms.algorithm import Population
 from islands.algorithms.de import DifferentialEvolution
@@ -13,8 +13,8 @@ from islands.problems.continuous import Sphere
 from islands.spaces.box import Box
 
 
-def outcome(model):
-    archipelago = Archipelago.in_one_process(model)
+def outcome(spec):
+    archipelago = Archipelago.in_one_process(spec)
     tables = archipelago.advance().records
     ending = archipelago.close()
     columns = {(t, name): np.asarray(c).tobytes() for t in tables for name, c in tables[t].items()}
@@ -37,19 +37,19 @@ def count_requests(monkeypatch):
     ],
 )
 def test_the_compiled_loop_changes_no_bit(config, monkeypatch):
-    model, received = model_of(config | {"stop.evaluations": 9_001}), count_requests(monkeypatch)
-    compiled = outcome(model)
-    assert len(received) <= 2 * len(model.islands)
-    model.problem.compiled = lambda: None
-    assert outcome(model) == compiled and len(received) > 80
+    spec, received = spec_of(config | {"stop.evaluations": 9_001}), count_requests(monkeypatch)
+    compiled = outcome(spec)
+    assert len(received) <= 2 * len(spec.islands)
+    spec.problem.compiled = lambda: None
+    assert outcome(spec) == compiled and len(received) > 80
 
 
 def test_the_compiled_loop_records_failures():
-    model = model_of({"problem": "sphere", "stop.generations": 30})
-    model.problem.space = Box([-6e153] * 10, [8e153] * 10)  # some squares overflow
-    compiled = outcome(model)
-    model.problem.compiled = lambda: None
-    assert outcome(model) == compiled and any(f["evaluation"] > 50 for f in compiled[1])
+    spec = spec_of({"problem": "sphere", "stop.generations": 30})
+    spec.problem.space = Box([-6e153] * 10, [8e153] * 10)  # some squares overflow
+    compiled = outcome(spec)
+    spec.problem.compiled = lambda: None
+    assert outcome(spec) == compiled and any(f["evaluation"] > 50 for f in compiled[1])
 
 
 def test_a_subclass_that_changes_a_step_is_not_passed_over():
@@ -68,7 +68,7 @@ def test_a_subclass_that_changes_a_step_is_not_passed_over():
 
 def test_the_compiled_loop_frees_its_arrays():
     config = {"problem": "onemax", "problem.dimension": 2000, "stop.target": None, "islands": 1}
-    outcome(model_of(config | {"stop.generations": 10}))
+    outcome(spec_of(config | {"stop.generations": 10}))
     before = psutil.Process().memory_info().rss
-    outcome(model_of(config | {"stop.generations": 2000}))  # it makes 200 MB of offspring
+    outcome(spec_of(config | {"stop.generations": 2000}))  # it makes 200 MB of offspring
     assert psutil.Process().memory_info().rss - before < 50e6

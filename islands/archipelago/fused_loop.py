@@ -6,7 +6,7 @@ The calls from Python to a small generation's five kernels cost as much as the k
 from typing import Any
 
 from islands.algorithms.algorithm import Population
-from islands.archipelago.logbook import Logbook, record_batch
+from islands.archipelago.island_history import IslandHistory, record_batch
 from islands.core.calls import Call, entry_point
 from islands.core.jit import kernel
 from islands.core.ordering import to_scores
@@ -19,7 +19,7 @@ MOST_GENES = 2_000_000
 LEAST_GENERATIONS = 4
 
 
-class Sprint:
+class FusedLoop:
     def __init__(
         self,
         ask: Call,
@@ -43,7 +43,9 @@ class Sprint:
         )
         self._entry: Any = None
 
-    def run(self, log: Logbook, generation: int, evaluations: int, batch: int, most: int) -> int:
+    def run(
+        self, log: IslandHistory, generation: int, evaluations: int, batch: int, most: int
+    ) -> int:
         """Do and log up to `most` generations after those given. Returns how many."""
         most = min(most, self._longest)
         log.make_room(most, 4 * batch)

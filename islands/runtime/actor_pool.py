@@ -10,10 +10,10 @@ from islands.runtime.actors import Actor
 from islands.runtime.ray_session import Session, ray
 from islands.runtime.shipping import Workspace
 
-CENSUS_SECONDS, IDLE_SECONDS = 1, 2
+RECOUNT_SECONDS, IDLE_SECONDS = 1, 2
 
 
-class Troupe:
+class ActorPool:
     """On a private Ray, actors that ran none of the user's code are kept for the next command."""
 
     _kept: tuple[Session | None, list[Actor]] = (None, [])
@@ -25,17 +25,17 @@ class Troupe:
         self._cpu_limit = cpu_limit or math.inf
         self._workspace = None if workspace is None else ray.put(workspace)
         self._lock = threading.Lock()
-        owner, kept = Troupe._kept
+        owner, kept = ActorPool._kept
         self._spare = kept if owner is session else []
-        Troupe._kept = (None, [])
+        ActorPool._kept = (None, [])
         if workspace is not None:  # an actor enters the folder and the environment as it starts
             for actor in self._spare:
                 actor.kill()
             self._spare = []
-        self._hired: list[Actor] = []
-        self._is_disbanded = False
+        self._acquired: list[Actor] = []
+        self._is_closed = False
         self._idle_since = math.inf
-        self._census: tuple[float, list[dict[str, float]]] = -math.inf, []
+        self._nodes: tuple[float, list[dict[str, float]]] = -math.inf, []
         self._taken_by_others = 0.0
         if session.scratch is None:
             total, free = ray.cluster_resources(), ray.available_resources()
@@ -43,13 +43,13 @@ class Troupe:
 
     def room_for(self, cpus: float, gpus: float) -> int:
         """How many such actors fit now. It changes as nodes join and leave."""
-        counted, nodes = self._census
+        counted, nodes = self._nodes
         if time.monotonic() > counted + (
-            math.inf if self.session.scratch and nodes else CENSUS_SECONDS
+            math.inf if self.session.scratch and nodes else RECOUNT_SECONDS
         ):
             nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-            self._census = time.monotonic(), nodes
-            self._dismiss_idle()
+            self._nodes = time.monotonic(), nodes
+            self._release_idle()
         fitting = sum(
             int(min(node.get("CPU", 0) / cpus, node.get("GPU", 0) / gpus if gpus else math.inf))
             for node in nodes
@@ -61,10 +61,10 @@ class Troupe:
         """Something that many actors can be given, and that is copied to a node once."""
         return content if len(content) < 50_000 else ray.put(content)
 
-    def hire(self, count: int, cpus: float, gpus: float = 0) -> list[Actor]:
+    def acquire(self, count: int, cpus: float, gpus: float = 0) -> list[Actor]:
         with self._lock:
-            if self._is_disbanded:
-                raise KeyboardInterrupt  # a lane of a sweep that has been stopped
+            if self._is_closed:
+                raise KeyboardInterrupt  # a thread of a sweep that has been stopped
             for actor in self._spare:
                 if actor.resources != (cpus, gpus):
                     actor.kill()
@@ -72,32 +72,32 @@ class Troupe:
             actors, self._spare = fitting[:count], fitting[count:]
             for _ in range(count - len(actors)):
                 actors.append(Actor(self.session, cpus, gpus, self._workspace))
-            self._hired += actors
+            self._acquired += actors
             return actors
 
-    def release(self, actors: Sequence[Actor], *, sound: bool) -> None:
-        """Take actors back. Those that may be dead or still busy are not `sound`."""
+    def release(self, actors: Sequence[Actor], *, reusable: bool) -> None:
+        """Take actors back. Those that may be dead or still busy are not `reusable`."""
         with self._lock:
-            self._hired = [actor for actor in self._hired if actor not in actors]
-            if sound and not self._is_disbanded:
+            self._acquired = [actor for actor in self._acquired if actor not in actors]
+            if reusable and not self._is_closed:
                 self._spare += actors
                 self._idle_since = time.monotonic()
                 return
         for actor in actors:
             actor.kill()
 
-    def disband(self) -> None:
-        self._is_disbanded = True
-        self.release(self._hired, sound=False)
+    def close(self) -> None:
+        self._is_closed = True
+        self.release(self._acquired, reusable=False)
         hold_gpus = any(actor.resources[1] for actor in self._spare)
         if self.session.scratch and self._workspace is None and not hold_gpus:
-            Troupe._kept = self.session, self._spare
+            ActorPool._kept = self.session, self._spare
         else:
-            self.release(self._spare, sound=False)
+            self.release(self._spare, reusable=False)
 
-    def _dismiss_idle(self) -> None:
+    def _release_idle(self) -> None:
         """On a cluster that has shrunk, a spare actor may hold the CPU that another waits for."""
         if time.monotonic() - self._idle_since > IDLE_SECONDS:
             with self._lock:
                 idle, self._spare = self._spare, []
-            self.release(idle, sound=False)
+            self.release(idle, reusable=False)

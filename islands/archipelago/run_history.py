@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from islands.archipelago import logbook as log
-from islands.archipelago.messages import Front, Report, Standing
+from islands.archipelago import island_history as log
+from islands.archipelago.messages import Front, IslandStatus, Report
 from islands.archipelago.migration import ADMITTED, SOURCE
-from islands.archipelago.model import Model
+from islands.archipelago.spec import RunSpec
 from islands.core.ordering import VALUE
 from islands.core.thinning import is_kept
 from islands.core.types import Floats, Genomes, Indices, Plain, Score
 
-Table = dict[str, Any]
+Columns = dict[str, Any]
 """Columns: arrays of numbers, or lists of text."""
 MILESTONE_BITS = 3
 
@@ -25,7 +25,7 @@ def meets(score: Score, target: float | None, sign: float) -> bool:
 
 
 @dataclass
-class Ledger:
+class RunHistory:
     sign: float
     target: float | None
     reached: tuple[int, int] | None = None
@@ -39,11 +39,11 @@ class Ledger:
     reports: list[Report] = field(default_factory=list)
 
     @classmethod
-    def new(cls, model: Model) -> "Ledger":
-        return cls(model.problem.sign, model.stop.target)
+    def new(cls, spec: RunSpec) -> "RunHistory":
+        return cls(spec.problem.sign, spec.stop.target)
 
     @classmethod
-    def restore(cls, state: Plain, target: float | None) -> "Ledger":
+    def restore(cls, state: Plain, target: float | None) -> "RunHistory":
         scores: Plain = {name: tuple(state[name]) for name in ("best", "drained_best")}
         ledger = cls(**copy.deepcopy(state) | scores)
         if target != ledger.target:
@@ -65,7 +65,7 @@ class Ledger:
         """The score and the generation by which the target and stagnation are judged."""
         return self.best, self.best_generation
 
-    def standings(self, own: list[Standing]) -> list[Standing]:
+    def statuses(self, own: list[IslandStatus]) -> list[IslandStatus]:
         return own
 
     def front(self) -> tuple[Front, Floats] | None:
@@ -79,7 +79,7 @@ class Ledger:
         if not any(v == value and np.array_equal(g, genome) for _, g, v in self.milestones[-1:]):
             self.milestones.append((self.best_generation, genome, value))
 
-    def drain(self) -> dict[str, Table]:
+    def drain(self) -> dict[str, Columns]:
         """The rows of the epochs entered since the last call, in the user's sign."""
         reports, self.reports = [report for report in self.reports if len(report.rows)], []
         if not reports:
@@ -93,7 +93,7 @@ class Ledger:
         total = np.empty_like(batch)
         total[order] = self.evaluations + np.cumsum(batch[order])
         self.evaluations += int(batch.sum())
-        history: Table = {
+        history: Columns = {
             "island": island,
             "generation": generation,
             "evaluations": rows[:, log.EVALUATIONS].astype(np.int64),
@@ -119,8 +119,8 @@ class Ledger:
             self.best_genome = leader.best_genome
 
     def _improvements(
-        self, reports: list[Report], first_rows: Indices, history: Table, before: Indices
-    ) -> Table:
+        self, reports: list[Report], first_rows: Indices, history: Columns, before: Indices
+    ) -> Columns:
         """The islands' gains that also beat the run's best, each at its exact evaluation."""
         gains = np.concatenate([report.gains for report in reports])
         row = np.repeat(first_rows, [len(report.gains) for report in reports])
@@ -142,7 +142,7 @@ class Ledger:
             "violation": gains[kept, log.GAIN_VIOLATION],
         }
 
-    def _migrations(self, reports: list[Report]) -> Table:
+    def _migrations(self, reports: list[Report]) -> Columns:
         arrived = [(r, r.arrivals) for r in reports if r.arrivals is not None]
         counts = [len(papers) for _, papers in arrived]
         papers: Floats = np.concatenate([np.empty((0, 4)), *(papers for _, papers in arrived)])
@@ -156,8 +156,8 @@ class Ledger:
         }
 
 
-def _adaptation(reports: list[Report]) -> Table:
-    readings = [(r, *gauge) for r in reports if r.gauges for gauge in r.gauges.items()]
+def _adaptation(reports: list[Report]) -> Columns:
+    readings = [(r, *gauge) for r in reports if r.metrics for gauge in r.metrics.items()]
     return {
         "epoch": np.array([report.epoch for report, _, _ in readings]),
         "generation": np.array([report.generation for report, _, _ in readings]),

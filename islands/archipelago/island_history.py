@@ -23,7 +23,7 @@ FAILURES_KEPT = 100
 
 
 @dataclass
-class Logbook:
+class IslandHistory:
     best_genome: Genomes
     best_score: Scores = field(default_factory=lambda: np.array([[math.inf, -math.inf]]))
     """Starts above every failure and below every success."""

@@ -1,4 +1,4 @@
-"""Lines to a group of actors, with one call under way on each at most.
+"""Calls to a group of actors, with at most one under way on each.
 
 A Ray call costs about a millisecond, which is an epoch of a cheap problem. So on a private Ray the
 same messages go over Unix sockets, in a folder that only this user can enter.
@@ -12,12 +12,12 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
-from islands.runtime.actors import Actor, Call, answers, pack, unpack
+from islands.runtime.actors import Actor, ObjectRef, answers, pack, unpack
 from islands.runtime.faults import WorkerLost
 from islands.runtime.ray_session import Session, ray
 
 
-def _answer(call: Call) -> Any:
+def _answer(call: ObjectRef) -> Any:
     try:
         found = answers([call], timeout=30)
     except WorkerLost as loss:
@@ -25,10 +25,10 @@ def _answer(call: Call) -> Any:
     return found[0] if found else WorkerLost("An actor does not answer.")
 
 
-class RayLines:
+class RayTransport:
     def __init__(self) -> None:
         self._actors: list[Actor] = []
-        self._calls: dict[Call, int] = {}
+        self._calls: dict[ObjectRef, int] = {}
 
     def round_seconds(self, actors: int) -> float:
         """What a call to each of that many actors costs, as measured."""
@@ -52,11 +52,11 @@ class RayLines:
         pass
 
 
-class SocketLines:
+class SocketTransport:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._connections: list[Connection] = []
-        self._serving: list[Call] = []
+        self._serving: list[ObjectRef] = []
         self._worker_of: dict[int, int] = {}
         self._poll = select.poll()
 
@@ -98,8 +98,8 @@ class SocketLines:
             connection.close()
 
 
-ActorLines = RayLines | SocketLines
+ActorTransport = RayTransport | SocketTransport
 
 
-def lines_for(session: Session) -> ActorLines:
-    return RayLines() if session.scratch is None else SocketLines(session.scratch)
+def transport_for(session: Session) -> ActorTransport:
+    return RayTransport() if session.scratch is None else SocketTransport(session.scratch)

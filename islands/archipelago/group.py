@@ -1,4 +1,4 @@
-"""The islands at work. The runtime can replace both the crew and its evaluator."""
+"""The islands at work. The runtime can replace both the group and its evaluator."""
 
 import os
 import socket
@@ -8,8 +8,8 @@ from typing import Protocol
 
 from islands.archipelago.island import Island
 from islands.archipelago.kinds import kinds_for
-from islands.archipelago.messages import Activity, Closing, Order, Report, Standing
-from islands.archipelago.model import Model
+from islands.archipelago.messages import Activity, EpochPlan, IslandResult, IslandStatus, Report
+from islands.archipelago.spec import RunSpec
 from islands.core.types import Plain
 from islands.problems.problem import Problem
 
@@ -27,18 +27,18 @@ class Evaluator(Protocol):
         """The run is ending: give the islands what has been evaluated of their requests."""
 
 
-class Crew(Protocol):
+class IslandGroup(Protocol):
     @property
     def idle(self) -> bool:
         """Whether every island has done all that its orders allow."""
 
-    def work(self, orders: list[Order], deadline: float) -> list[Report]:
+    def work(self, orders: list[EpochPlan], deadline: float) -> list[Report]:
         """Pass on orders, and work until there are reports or the deadline has passed."""
 
     def settle(self) -> list[Report]:
         """Bring the islands to rest, so that their states belong together."""
 
-    def standings(self) -> list[Standing]: ...
+    def statuses(self) -> list[IslandStatus]: ...
 
     def activity(self) -> Activity: ...
 
@@ -50,7 +50,7 @@ class Crew(Protocol):
 
     def states(self) -> list[Plain]: ...
 
-    def close(self) -> list[Closing]: ...
+    def close(self) -> list[IslandResult]: ...
 
 
 class InlineEvaluator:
@@ -91,26 +91,26 @@ class InlineEvaluator:
         pass
 
 
-class LocalCrew:
+class LocalGroup:
     """Some of a run's islands, or all of them, in this process."""
 
     def __init__(
         self,
-        model: Model,
+        spec: RunSpec,
         members: Iterable[int],
         states: Sequence[Plain] | None,
         evaluator: Evaluator,
     ) -> None:
-        kind, _ = kinds_for(model.problem)
+        kind, _ = kinds_for(spec.problem)
         self._by_index = {
-            index: kind(model, index, states[place] if states else None)
+            index: kind(spec, index, states[place] if states else None)
             for place, index in enumerate(members)
         }
         self._islands = list(self._by_index.values())
         self._evaluator = evaluator
         self.idle = True
 
-    def work(self, orders: list[Order], deadline: float) -> list[Report]:
+    def work(self, orders: list[EpochPlan], deadline: float) -> list[Report]:
         for order in orders:
             self._by_index[order.island].orders.append(order)
         self.idle = self._evaluator.serve(self._islands, deadline)
@@ -123,8 +123,8 @@ class LocalCrew:
             island.reports.clear()
         return reports
 
-    def standings(self) -> list[Standing]:
-        return [island.standing() for island in self._islands]
+    def statuses(self) -> list[IslandStatus]:
+        return [island.status() for island in self._islands]
 
     def activity(self) -> Activity:
         return self._evaluator.activity()
@@ -138,6 +138,6 @@ class LocalCrew:
     def states(self) -> list[Plain]:
         return [island.state() for island in self._islands]
 
-    def close(self) -> list[Closing]:
+    def close(self) -> list[IslandResult]:
         self._evaluator.conclude()
         return [island.close() for island in self._islands]

@@ -1,4 +1,4 @@
-"""The courier's process. It reads folders to deliver on its input, and ends when that does."""
+"""The uploader's process. It reads folders to deliver on its input, and ends when that does."""
 
 import gc
 import json
@@ -25,7 +25,7 @@ ATTEMPTS = 3
 """At one folder in a round. Each goes on from what the one before has delivered."""
 
 
-class Rounds:
+class UploadQueue:
     def __init__(self, uri: str) -> None:
         self._uri = uri
         self.due: dict[str, None] = {}
@@ -39,7 +39,7 @@ class Rounds:
                 self.due = {path: None} | self.due
         self.due[path] = None
 
-    def deliver_due(self, has_mail: Callable[[], bool]) -> str | None:
+    def deliver_due(self, has_message: Callable[[], bool]) -> str | None:
         """Deliver the folders that have news, until more comes. Returns the first error."""
         first_error = None
         try:
@@ -60,7 +60,7 @@ class Rounds:
                         return first_error or reason_for(error, self._uri)
                     if attempt == ATTEMPTS:
                         first_error = first_error or reason_for(error, self._uri)
-            if has_mail() and first_error is None:
+            if has_message() and first_error is None:
                 break
         return first_error
 
@@ -139,22 +139,22 @@ def main() -> None:
     warnings.simplefilter("ignore")
     gc.freeze()  # MLflow's ORM makes many objects, and each collection would scan its modules too
     gc.set_threshold(20_000)
-    rounds = Rounds(json.loads(sys.stdin.readline())["uri"])
+    uploads = UploadQueue(json.loads(sys.stdin.readline())["uri"])
     inbox: queue.Queue[Plain] = queue.Queue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
     flush = 0
     while True:
-        error = rounds.deliver_due(lambda: not inbox.empty())  # at first, this makes the store
-        if flush and (error or not rounds.due):
-            rounds.settle()
+        error = uploads.deliver_due(lambda: not inbox.empty())  # at first, this makes the store
+        if flush and (error or not uploads.due):
+            uploads.settle()
             print(json.dumps([flush, error]), file=answers, flush=True)
             flush = 0
         with suppress(queue.Empty):
-            message = inbox.get(timeout=RETRY_SECONDS if error else 0 if rounds.due else None)
+            message = inbox.get(timeout=RETRY_SECONDS if error else 0 if uploads.due else None)
             while True:
                 flush = message.get("flush", flush)
                 if "folder" in message:
-                    rounds.add(message["folder"])
+                    uploads.add(message["folder"])
                 message = inbox.get_nowait()
 
 

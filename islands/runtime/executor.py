@@ -1,11 +1,11 @@
-"""A stage is one placement of a run's islands. The run can move between stages at any state."""
+"""An executor holds a run's islands somewhere. A run can move to another at any checkpoint."""
 
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from islands.archipelago.archipelago import Ending, Progress
+from islands.archipelago.archipelago import Progress, RunResult
 
 SLOW_START_SECONDS = 20
 
@@ -23,23 +23,23 @@ class Watcher:
         """How many of a sweep's runs are done."""
 
 
-class Engine(Protocol):
+class Advancing(Protocol):
     def advance(self, seconds: float, with_state: bool) -> Progress: ...
 
-    def close(self) -> Ending: ...
+    def close(self) -> RunResult: ...
 
 
 @dataclass
-class Stage:
-    engine: Engine
+class Executor:
+    archipelago: Advancing
     should_move: Callable[[], bool] = lambda: False
     """Called after every slice."""
-    leave: Callable[[bool], None] = lambda sound: None
-    """Gives back what the stage holds, and is told whether all of it is fit to use again."""
+    leave: Callable[[bool], None] = lambda reusable: None
+    """Gives back what the executor holds, and is told whether all of it is fit to use again."""
     before_move: Callable[[], None] = lambda: None
 
 
-class Lines(Protocol):
+class Transport(Protocol):
     """The way to a group of workers, each of which has one call under way at most."""
 
     def send(self, worker: int, method: str, *arguments: Any) -> None: ...
@@ -49,7 +49,7 @@ class Lines(Protocol):
 
 
 @dataclass
-class Surroundings:
+class Controls:
     watcher: Watcher
     interrupted: threading.Event
     _has_explained_the_wait: bool = False
