@@ -13,9 +13,11 @@ import psutil
 import pytest
 
 import islands
+from islands.algorithms.state import State
 from islands.cli.main import main
 from islands.config.overrides import flatten, from_arguments
 from islands.config.run_config import Composer
+from islands.core.rng import Rng
 
 REPOSITORY = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "islands"]
@@ -33,6 +35,12 @@ def compose(*arguments, config_dir=None):
 
 def spec_of(config):
     return Composer().compose(flatten(config)).spec
+
+
+def state_of(genomes, scores, space=None):
+    """An algorithm's state that holds this population."""
+    rng = Rng(0)
+    return State(space, len(genomes), 1000, rng, rng.stream, None, genomes, scores)
 
 
 def fresh(*arguments, **options):

@@ -41,7 +41,7 @@ NEEDS = {
     "environment": {"problem.targets": ["abcabcaabbccabcabcaabbcc"], "genome.chromosomes": 3},
     "breeding": {"problem.clicks": [1, 0, 5] * 9},
     "density": {"problem.starts": 20},
-    "fit": {"problem.data": TABLE, "problem.spec": "Volume ~ a * Girth^b + c"},
+    "fit": {"problem.data": TABLE, "problem.model": "Volume ~ a * Girth^b + c"},
 }
 """What the problems that have no defaults are given."""
 SMALL = {"islands": 2, "population": 12, "migration.every": 3, "stop.generations": 12}
@@ -147,8 +147,8 @@ def test_a_failed_evaluation_is_never_the_best_and_never_migrates(config):
     migrations = archipelago.advance().records["migrations"]
     ending, values = archipelago.close(), half_fail(np.concatenate(seen))
     assert sum(sum(status.failures) for status in ending.statuses) == np.isnan(values).sum()
-    if ending.front:
-        assert set(ending.front[0].scores[:, 2]) <= set(values)
+    if spec.problem.objectives > 1:
+        assert set(ending.archive.members[1][:, 2]) <= set(values)
         return
     assert ending.milestones[-1].value == (np.nanmax if spec.problem.maximize else np.nanmin)(
         values
@@ -160,7 +160,7 @@ def test_does_better_than_its_first_population(config):
     config = config | ({"problem.reference": [1.1, 9]} if config["problem"] == "zdt1" else {})
     spec = spec_of(config | {"stop.generations": 60})
     history = Archipelago.in_one_process(spec).advance().records["history"]
-    values = spec.problem.sign * history["best_value"]
+    values = spec.sign * history["best_value"]
     assert values.min() < values[history["generation"] == 0].min()
 
 
@@ -178,7 +178,7 @@ LARGEST_FORMULA = {
 def best_value(config, seed):
     config = config | ({"problem.reference": [1.1, 9]} if config["problem"] == "zdt1" else {})
     spec = spec_of(config | {"seed": seed, "stop.generations": None, "stop.evaluations": 4800})
-    return spec.problem.sign * ending_of(spec).milestones[-1].value
+    return spec.sign * ending_of(spec).milestones[-1].value
 
 
 @functools.cache
@@ -224,9 +224,9 @@ def test_a_genome_has_one_value_whatever_its_batch(name):
     problem = spec_of(problem_config(name)).problem
     genomes = problem.space.sample(13, spawn(0))
     untouched = genomes.copy()
-    scores, _ = problem.assess(genomes)
+    scores = problem.assess(genomes).scores
     occasions = [Occasion(company=genomes, first=row) for row in range(13)]
-    alone = np.concatenate([problem.on(o).assess(genomes[o.first][None])[0] for o in occasions])
+    alone = np.concatenate([problem.on(o).assess(genomes[o.first][None]).scores for o in occasions])
     assert np.isfinite(scores).all(axis=1).mean() > 0.8
     assert np.array_equal(scores, alone) and np.array_equal(genomes, untouched)
 
@@ -237,6 +237,6 @@ def test_a_solution_decodes_encodes_and_draws(name):
     space = problem.space
     genome, problem = space.sample(1, spawn(0))[0], problem.on(Occasion(generation=1))
     again = space.encode(space.decode(genome))
-    assert problem.score(again[None]) == pytest.approx(problem.score(genome[None]))
+    assert problem.score(again[None]).scores == pytest.approx(problem.score(genome[None]).scores)
     pictures = render(lambda new_figure: problem.draw(new_figure, [Milestone(0, genome, 1.0)]))
     assert all(content.startswith((b"\x89PNG", b"GIF")) for content in pictures.values())

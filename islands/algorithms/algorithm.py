@@ -1,21 +1,19 @@
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from islands.algorithms.allocation import BudgetAllocator
+from islands.algorithms.state import State
 from islands.core.calls import Call
-from islands.core.types import Genomes, Plain, Scores, Stream
+from islands.core.evaluations import Evaluations
+from islands.core.jit import kernel
+from islands.core.ordering import copy_row
+from islands.core.population import Population
+from islands.core.rng import Rng
+from islands.core.types import Genomes, Indices, Scores
 from islands.operators.operator import Part
 
-
-@dataclass
-class Population:
-    """An algorithm's whole state. Migrants leave from its rows, and arrive in them."""
-
-    genomes: Genomes
-    scores: Scores
-    memory: Plain = field(default_factory=dict)
-    """Whatever else the algorithm carries from one generation to the next."""
+if TYPE_CHECKING:
+    from islands.archipelago.migration import Migration
 
 
 class Method(Part, ABC):
@@ -46,7 +44,10 @@ class Method(Part, ABC):
 
 
 class Algorithm(Method, ABC):
-    """The island evaluates a random first population, and then alternates `ask` and `tell`."""
+    """A search on one island. It holds settings only: all that changes is in the `State`.
+
+    The island evaluates `first`, calls `begin`, and then alternates `ask` and `tell`.
+    """
 
     @property
     def name(self) -> str:
@@ -55,18 +56,39 @@ class Algorithm(Method, ABC):
     def on_island(self, index: int, space: Any, population: int) -> "Algorithm":
         return self
 
-    def begin(self, population: Population, space: Any, stream: Stream, horizon: int) -> None:
-        """Set up the memory. `horizon` is the evaluations that the island may expect."""
+    def first(self, state: State[Any]) -> Genomes:
+        """The first genomes to evaluate: by default a random population, with the user's points."""
+        genomes = state.sample(state.size)
+        if state.initial is not None:
+            genomes[: len(state.initial)] = state.initial
+        return genomes
+
+    def begin(self, state: State[Any]) -> None:
+        """Set up `state.memory`. The first genomes are evaluated, and are `state.population`."""
 
     @abstractmethod
-    def ask(self, population: Population, space: Any, stream: Stream) -> Genomes:
-        """The genomes to evaluate next, at least one, in a new array."""
+    def ask(self, state: State[Any]) -> Genomes:
+        """The genomes to evaluate next: a new array with one or more rows, all in the space."""
 
     @abstractmethod
-    def tell(self, population: Population, genomes: Genomes, scores: Scores) -> None:
-        """Update the population from the scores of what was asked."""
+    def tell(self, state: State[Any], batch: Evaluations) -> None:
+        """Update the state from what was asked, which comes in the same order."""
 
-    def compiled(self, population: Population, space: Any) -> tuple[Call, Call] | None:
+    def emigrants(self, state: State[Any]) -> Population:
+        """Those from whom the migration policy picks the emigrants."""
+        return state.population
+
+    def places(
+        self, state: State[Any], migrants: Population, policy: "Migration", rng: Rng
+    ) -> Indices:
+        """For each migrant, the row that it takes, or -1. By default the policy decides."""
+        return policy.places(state.population, migrants, rng)
+
+    def admit(self, state: State[Any], migrants: Population, rows: Indices) -> None:
+        """Take in the migrants that were given places. By default they replace those rows."""
+        _put(state.genomes, state.scores, migrants.genomes, migrants.scores, rows)
+
+    def compiled(self, state: State[Any]) -> tuple[Call, Call] | None:
         """Kernels that do all that `ask` and `tell` do, if there are such.
 
         They take (genomes, scores, stream) and (genomes, scores, asked, their scores).
@@ -77,10 +99,17 @@ class Algorithm(Method, ABC):
         """What it learns about the problem outside its evaluations. A verdict mentions it."""
         return None
 
-    def metrics(self, population: Population) -> dict[str, float]:
-        """The settings that adapt, as they are now. They are recorded after every epoch."""
+    def metrics(self, state: State[Any]) -> dict[str, float]:
+        """Numbers to record after every epoch, such as the settings that adapt."""
         return {}
 
-    def priority(self, population: Population) -> float:
+    def priority(self, state: State[Any]) -> float:
         """How much of a shared budget the search deserves now, relative to other islands."""
         return 1.0
+
+
+@kernel
+def _put(genomes: Genomes, scores: Scores, new: Genomes, new_scores: Scores, rows: Indices) -> None:
+    for i in range(len(rows)):
+        copy_row(genomes, rows[i], new, i)
+        copy_row(scores, rows[i], new_scores, i)

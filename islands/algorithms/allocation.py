@@ -31,6 +31,6 @@ class BudgetAllocator(ABC):
 
     @abstractmethod
     def allocate(
-        self, memory: Plain, news: Sequence[IslandStats], even: Allocation, stream: Stream
+        self, memory: Plain, stats: Sequence[IslandStats], even: Allocation, stream: Stream
     ) -> Allocation:
-        """Called once for each epoch, in order. `even` is the course without allocator."""
+        """Called once for each epoch, in order. `even` is the allocation without allocator."""

@@ -2,11 +2,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.algorithm import Algorithm
+from islands.algorithms.state import State
+from islands.core.evaluations import Evaluations
 from islands.core.jit import kernel
 from islands.core.ordering import beats, copy_row, ranked
 from islands.core.streams import numpy_generator
-from islands.core.types import Count, Genomes, Indices, Scores, Stream
+from islands.core.types import Count, Genomes, Indices, Scores
 from islands.operators.operator import Crossover, Mutation
 from islands.spaces.space import Space
 
@@ -22,23 +24,25 @@ class Climbers(Algorithm):
     mutation: Mutation
     patience: Count
 
-    def begin(self, population: Population, space: Space, stream: Stream, horizon: int) -> None:
-        population.memory["stalled"] = np.zeros(len(population.genomes), np.int64)
+    def begin(self, state: State[Space]) -> None:
+        state.memory["stalled"] = np.zeros(len(state.genomes), np.int64)
 
-    def ask(self, population: Population, space: Space, stream: Stream) -> Genomes:
-        count, stalled = len(population.genomes), population.memory["stalled"]
-        families = numpy_generator(stream).integers(count, size=(count, self.crossover.parents))
+    def ask(self, state: State[Space]) -> Genomes:
+        count, stalled = len(state.genomes), state.memory["stalled"]
+        families = numpy_generator(state.stream).integers(
+            count, size=(count, self.crossover.parents)
+        )
         families[:, 0] = np.arange(count)
-        children = self.crossover.cross(population.genomes, families.ravel(), space, stream)
-        self.mutation.mutate(children, space, stream)
-        stalled[ranked(population.scores, 1, False)] = 0
+        children = self.crossover.cross(state.genomes, families.ravel(), state.space, state.stream)
+        self.mutation.mutate(children, state.space, state.stream)
+        stalled[ranked(state.scores, 1, False)] = 0
         if len(spent := np.flatnonzero(stalled >= self.patience)):
-            children[spent] = space.sample(len(spent), stream)
+            children[spent] = state.sample(len(spent))
         return children
 
-    def tell(self, population: Population, genomes: Genomes, scores: Scores) -> None:
-        stalled = population.memory["stalled"]
-        _climb(population.genomes, population.scores, genomes, scores, stalled, self.patience)
+    def tell(self, state: State[Space], batch: Evaluations) -> None:
+        stalled = state.memory["stalled"]
+        _climb(state.genomes, state.scores, batch.genomes, batch.scores, stalled, self.patience)
 
 
 @kernel

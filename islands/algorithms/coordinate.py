@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.algorithm import Algorithm
 from islands.algorithms.record import note_record, score_of
+from islands.algorithms.state import State
+from islands.core.evaluations import Evaluations
 from islands.core.jit import helper, kernel
 from islands.core.ordering import VALUE, VIOLATION
 from islands.core.streams import uniform
-from islands.core.types import Floats, Indices, Plain, Scores, Stream
+from islands.core.types import Floats, Indices, Plain, Stream
 from islands.spaces.box import Box
 
 MOST_PROBED = 128
@@ -34,53 +36,62 @@ class Coordinate(Algorithm):
 
     spaces = (Box,)
 
-    def begin(self, population: Population, space: Box, stream: Stream, horizon: int) -> None:
-        note_record(population)
-        population.memory |= {"is_additive": True, "turn": 0}
-        _start(population.memory)
+    def begin(self, state: State[Box]) -> None:
+        note_record(state)
+        state.memory |= {"is_additive": True, "turn": 0}
+        _start(state.memory)
 
-    def ask(self, population: Population, space: Box, stream: Stream) -> Floats:
-        memory = population.memory
-        if note_record(population) and not memory["is_additive"]:
+    def ask(self, state: State[Box]) -> Floats:
+        memory = state.memory
+        if note_record(state) and not memory["is_additive"]:
             _start(memory)
         base, known, counts = memory["base"], memory["known"], memory["counts"]
         if counts.max() == known.shape[2]:
             memory["is_additive"] = False
             _start(memory)
-            return self.ask(population, space, stream)
+            return self.ask(state)
         columns = (memory["turn"] + np.arange(min(len(base), MOST_PROBED))) % len(base)
         memory["turn"] = int(columns[-1] + 1) % len(base)
-        reach = np.maximum(space.width, 2 * abs(base))  # for variables without bounds
-        low, high = np.maximum(space.low, base - reach), np.minimum(space.high, base + reach)
+        reach = np.maximum(state.space.width, 2 * abs(base))  # for variables without bounds
+        low, high = (
+            np.maximum(state.space.low, base - reach),
+            np.minimum(state.space.high, base + reach),
+        )
         scale = abs(memory["score"][0, VALUE])
-        places = _places(known, counts, columns, low, high, space.grain(base), scale, stream)
+        places = _places(
+            known, counts, columns, low, high, state.space.grain(base), scale, state.stream
+        )
         memory["columns"] = columns = columns[~np.isnan(places)]
         if not (len(columns) or memory["is_untried"]):
-            return space.sample(len(places), stream)
+            return state.sample(len(places))
         probes = np.repeat(base[None], len(columns) + memory["is_untried"], axis=0)
         probes[np.arange(len(columns)), columns] = places[~np.isnan(places)]
         return probes
 
-    def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
-        memory = population.memory
-        is_overtaken = note_record(population)
-        population.genomes, population.scores = genomes.copy(), scores.copy()
-        columns, is_record = memory["columns"], note_record(population)
+    def tell(self, state: State[Box], batch: Evaluations) -> None:
+        memory = state.memory
+        is_overtaken = note_record(state)
+        state.population = batch
+        columns, is_record = memory["columns"], note_record(state)
         if memory["is_untried"]:
-            (violation, value), expected = score_of(scores, -1), score_of(memory["score"])
+            (violation, value), expected = score_of(batch.scores, -1), score_of(memory["score"])
             slack = TOLERANCE * memory["gain"] + 1e-13 * abs(value)
             memory["is_additive"] = violation == 0 and abs(value - expected[1]) <= slack
-            memory["score"], memory["is_untried"] = scores[-1:].copy(), False
+            memory["score"], memory["is_untried"] = batch.scores[-1:].copy(), False
             if not memory["is_additive"]:
                 _start(memory)
                 return
         column = VIOLATION if memory["score"][0, VIOLATION] else VALUE
         is_sound = (
-            scores[:, VIOLATION] < math.inf if column == VIOLATION else scores[:, VIOLATION] == 0
+            batch.scores[:, VIOLATION] < math.inf
+            if column == VIOLATION
+            else batch.scores[:, VIOLATION] == 0
         )
         with np.errstate(invalid="ignore"):
-            rises = np.where(is_sound, scores[:, column] - memory["score"][0, column], math.inf)
-        places = genomes[np.arange(len(columns)), columns]
+            rises = np.where(
+                is_sound, batch.scores[:, column] - memory["score"][0, column], math.inf
+            )
+        places = batch.genomes[np.arange(len(columns)), columns]
         moved, gain, last = _note(
             memory["known"], memory["counts"], columns, places, rises, memory["base"]
         )
@@ -88,12 +99,12 @@ class Coordinate(Algorithm):
             memory["score"][0, column] -= gain
             memory |= {"is_untried": True, "gain": gain}
         elif moved == 1 and memory["is_additive"]:
-            memory["score"] = scores[last : last + 1].copy()
+            memory["score"] = batch.scores[last : last + 1].copy()
         elif (is_record or is_overtaken or moved) and not (memory["is_additive"] and len(columns)):
             _start(memory)
 
-    def priority(self, population: Population) -> float:
-        return ADDITIVE_PRIORITY if population.memory["is_additive"] else PLAIN_PRIORITY
+    def priority(self, state: State[Box]) -> float:
+        return ADDITIVE_PRIORITY if state.memory["is_additive"] else PLAIN_PRIORITY
 
 
 def _start(memory: Plain) -> None:

@@ -4,8 +4,8 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Gt, Le
 
-from islands.algorithms.algorithm import Population
 from islands.algorithms.one_on_one import OneOnOne
+from islands.algorithms.state import State
 from islands.core.calls import Call
 from islands.core.jit import helper, kernel
 from islands.core.streams import COIN_SIDES, coins, half_words, scaled
@@ -26,8 +26,8 @@ class DifferentialEvolution(OneOnOne):
         if population < 4:
             raise BadInput(f"algorithm=de needs a population of at least 4, not {population}.")
 
-    def call(self, population: Population, space: Box) -> Call:
-        return Call(_trials, (self.F, self.CR, space.low, space.high))
+    def call(self, state: State[Box]) -> Call:
+        return Call(_trials, (self.F, self.CR, state.space.low, state.space.high))
 
 
 @helper

@@ -3,8 +3,10 @@ from typing import Any
 
 import numpy as np
 
-from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.algorithm import Algorithm
+from islands.algorithms.state import State
 from islands.core.calls import Call, is_unchanged
+from islands.core.evaluations import Evaluations
 from islands.core.jit import kernel
 from islands.core.ordering import copy_row, ranked
 from islands.core.streams import spawn
@@ -43,22 +45,22 @@ class Generational(Algorithm):
     def batch_size(self, population: int) -> int:
         return population - self.elitism
 
-    def ask(self, population: Population, space: Space, stream: Stream) -> Genomes:
-        return self.breed(population, self.mutation, space, stream)
+    def ask(self, state: State[Space]) -> Genomes:
+        return self.breed(state, self.mutation)
 
-    def breed(
-        self, population: Population, mutation: Mutation, space: Space, stream: Stream
-    ) -> Genomes:
-        count = self.batch_size(len(population.genomes)) * self.crossover.parents
-        parents = self.selection.select(population.scores, count, stream)
-        offspring = self.crossover.cross(population.genomes, parents, space, stream)
-        mutation.mutate(offspring, space, stream)
+    def breed(self, state: State[Space], mutation: Mutation) -> Genomes:
+        count = self.batch_size(len(state.genomes)) * self.crossover.parents
+        parents = self.selection.select(state.scores, count, state.stream)
+        offspring = self.crossover.cross(state.genomes, parents, state.space, state.stream)
+        mutation.mutate(offspring, state.space, state.stream)
         return offspring
 
-    def tell(self, population: Population, genomes: Genomes, scores: Scores) -> None:
-        replace_all_but_elite(population.genomes, population.scores, genomes, scores, self.elitism)
+    def tell(self, state: State[Space], batch: Evaluations) -> None:
+        replace_all_but_elite(
+            state.genomes, state.scores, batch.genomes, batch.scores, self.elitism
+        )
 
-    def compiled(self, population: Population, space: Space) -> tuple[Call, Call] | None:
+    def compiled(self, state: State[Space]) -> tuple[Call, Call] | None:
         selection, crossover, mutation = self.selection, self.crossover, self.mutation
         if not (
             is_unchanged(self, Generational, "ask", "breed", "tell")
@@ -70,12 +72,12 @@ class Generational(Algorithm):
             and is_unchanged(mutation, KernelMutation, "mutate")
         ):
             return None
-        genomes, stream, rows = population.genomes, spawn(0), np.zeros(1, np.int64)
+        genomes, stream, rows = state.genomes, spawn(0), np.zeros(1, np.int64)
         count = self.batch_size(len(genomes)) * crossover.parents
         operators = (
-            *selection.call(len(genomes)).by_address(population.scores, count, stream),
-            *crossover.call(space).by_address(genomes, rows, stream),
-            *mutation.call(space).by_address(genomes, stream),
+            *selection.call(len(genomes)).by_address(state.scores, count, stream),
+            *crossover.call(state.space).by_address(genomes, rows, stream),
+            *mutation.call(state.space).by_address(genomes, stream),
         )
         return Call(_breed, (count, *operators)), Call(replace_all_but_elite, (self.elitism,))
 

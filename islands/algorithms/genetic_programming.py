@@ -4,12 +4,14 @@ from typing import Annotated, Literal
 import numpy as np
 from annotated_types import Ge, Le
 
-from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.algorithm import Algorithm
 from islands.algorithms.generational import replace_all_but_elite
 from islands.algorithms.record import score_of
+from islands.algorithms.state import State
+from islands.core.evaluations import Evaluations
 from islands.core.ordering import VALUE, VIOLATION, ranked
 from islands.core.streams import numpy_generator
-from islands.core.types import Count, Floats, NonNegative, Scores, Stream
+from islands.core.types import Count, Floats, NonNegative, Scores
 from islands.errors import BadInput
 from islands.operators.expressions import MOVES, offspring
 from islands.operators.operator import Selection
@@ -43,57 +45,57 @@ class GeneticProgramming(Algorithm):
     def batch_size(self, population: int) -> int:
         return population - 1
 
-    def begin(self, population: Population, space: Trees, stream: Stream, horizon: int) -> None:
+    def begin(self, state: State[Trees]) -> None:
         weights = np.array([dict(self.weights.items()).get(move, 0.0) for move in MOVES])  # type: ignore[call-overload]
-        population.memory |= {"weights": weights / weights.sum(), "stalled": 0}
-        population.memory["success"] = weights / weights.sum()
+        state.memory |= {"weights": weights / weights.sum(), "stalled": 0}
+        state.memory["success"] = weights / weights.sum()
 
-    def ask(self, population: Population, space: Trees, stream: Stream) -> Floats:
-        genomes, scores, memory = population.genomes, population.scores, population.memory
-        count, rng = len(genomes) - 1, numpy_generator(stream)
-        if self._is_stalled(population):
-            return space.sample(count, stream)
+    def ask(self, state: State[Trees]) -> Floats:
+        genomes, scores, memory = state.genomes, state.scores, state.memory
+        count, rng = len(genomes) - 1, numpy_generator(state.stream)
+        if self._is_stalled(state):
+            return state.sample(count)
         pairs, size = (
-            self.selection.select(scores, 4 * count, stream).reshape(2, -1),
+            self.selection.select(scores, 4 * count, state.stream).reshape(2, -1),
             sizes(genomes),
         )
         is_first = (size[pairs[0]] <= size[pairs[1]]) == (rng.random(2 * count) < self.parsimony)
         rows = np.where(is_first, pairs[0], pairs[1])
         moves = np.searchsorted(memory["weights"].cumsum()[:-1], rng.random(count), "right")
-        if space.grammar.constant > 0:  # a copy of the best, for its constants
+        if state.space.grammar.constant > 0:  # a copy of the best, for its constants
             rows[0], moves[0] = ranked(scores, 1, False)[0], -1
-        children = offspring(genomes, rows, moves, space.grammar, stream)
-        space.refine(children, stream)
+        children = offspring(genomes, rows, moves, state.space.grammar, state.stream)
+        state.space.refine(children, state.stream)
         memory |= {"moves": moves, "parents": scores[rows[::2]]}
         return children
 
-    def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
-        memory = population.memory
-        before = score_of(population.scores, ranked(population.scores, 1, False)[0])
-        now = score_of(scores, ranked(scores, 1, False)[0])
-        if self._is_stalled(population):
-            population.genomes[:], population.scores[:] = genomes[:1], scores[:1]
+    def tell(self, state: State[Trees], batch: Evaluations) -> None:
+        memory = state.memory
+        before = score_of(state.scores, ranked(state.scores, 1, False)[0])
+        now = score_of(batch.scores, ranked(batch.scores, 1, False)[0])
+        if self._is_stalled(state):
+            state.genomes[:], state.scores[:] = batch.genomes[:1], batch.scores[:1]
             memory["stalled"] = 0
         else:
             has_gained = now < (before[0], before[1] - 0.01 * abs(before[1]))
             memory["stalled"] = 0 if has_gained else memory["stalled"] + 1
             if self.adapt:
-                self._reweigh(population, scores)
-        replace_all_but_elite(population.genomes, population.scores, genomes, scores, 1)
+                self._reweigh(state, batch.scores)
+        replace_all_but_elite(state.genomes, state.scores, batch.genomes, batch.scores, 1)
 
     def uncounted_work(self, space: Trees) -> str | None:
         return space.uncounted_refining
 
-    def metrics(self, population: Population) -> dict[str, float]:
-        weights = zip(MOVES, population.memory["weights"].tolist(), strict=True)
-        size = float(sizes(population.genomes).mean())
+    def metrics(self, state: State[Trees]) -> dict[str, float]:
+        weights = zip(MOVES, state.memory["weights"].tolist(), strict=True)
+        size = float(sizes(state.genomes).mean())
         return {f"weight.{move}": weight for move, weight in weights} | {"tree_size": size}
 
-    def _is_stalled(self, population: Population) -> bool:
-        return self.patience is not None and population.memory["stalled"] >= self.patience
+    def _is_stalled(self, state: State[Trees]) -> bool:
+        return self.patience is not None and state.memory["stalled"] >= self.patience
 
-    def _reweigh(self, population: Population, scores: Scores) -> None:
-        memory = population.memory
+    def _reweigh(self, state: State[Trees], scores: Scores) -> None:
+        memory = state.memory
         parents, kinds = memory["parents"], memory["moves"] + 1
         gain = parents[:, :2] - np.minimum(scores[:, :2], 1e300)
         is_better = np.where(gain[:, VIOLATION], gain[:, VIOLATION], gain[:, VALUE]) > 0

@@ -2,10 +2,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.algorithm import Algorithm
+from islands.algorithms.state import State
+from islands.core.evaluations import Evaluations
 from islands.core.ordering import VALUE, VIOLATION, ranked
 from islands.core.streams import numpy_generator
-from islands.core.types import Count, Floats, Scores, Stream
+from islands.core.types import Count, Floats
 from islands.spaces.parameters import Parameters
 
 FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 1e-2, 1e-16, 1e30
@@ -26,31 +28,31 @@ class Levenberg(Algorithm):
     def uncounted_work(self, space: Parameters) -> str:
         return "exact slopes"
 
-    def ask(self, population: Population, space: Parameters, stream: Stream) -> Floats:
-        genomes, memory, count = population.genomes, population.memory, len(population.genomes)
+    def ask(self, state: State[Parameters]) -> Floats:
+        genomes, memory, count = state.genomes, state.memory, len(state.genomes)
         damping = memory.setdefault("damping", np.full(count, FIRST_DAMPING))
         slow_steps = memory.setdefault("slow_steps", np.zeros(count, np.int64))
-        best = ranked(population.scores, 1, False)[0]
+        best = ranked(state.scores, 1, False)[0]
         is_spent = (slow_steps >= self.patience) & (np.arange(count) != best)
-        restarts = memory["restarts"] = is_spent | (population.scores[:, VIOLATION] > 0)
+        restarts = memory["restarts"] = is_spent | (state.scores[:, VIOLATION] > 0)
 
-        rng = numpy_generator(stream)
+        rng = numpy_generator(state.stream)
         inherits = rng.random(genomes.shape) < rng.choice([0, 0, 0.5, 0.8], (count, 1))
-        trials = np.where(inherits, genomes[best], space.sample(count, stream))
-        trials[~restarts] = _stepped(genomes[~restarts], damping[~restarts], space)
+        trials = np.where(inherits, genomes[best], state.sample(count))
+        trials[~restarts] = _stepped(genomes[~restarts], damping[~restarts], state.space)
         return trials
 
-    def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
-        memory, before = population.memory, population.scores[:, VALUE]
-        is_sound, restarts = scores[:, VIOLATION] == 0, memory["restarts"]
-        is_better = is_sound & (scores[:, VALUE] < before)
-        is_quick = is_sound & (scores[:, VALUE] < before * (1 - SLOW_GAIN))
+    def tell(self, state: State[Parameters], batch: Evaluations) -> None:
+        memory, before = state.memory, state.scores[:, VALUE]
+        is_sound, restarts = batch.scores[:, VIOLATION] == 0, memory["restarts"]
+        is_better = is_sound & (batch.scores[:, VALUE] < before)
+        is_quick = is_sound & (batch.scores[:, VALUE] < before * (1 - SLOW_GAIN))
         memory["slow_steps"] = np.where(is_quick | restarts, 0, memory["slow_steps"] + 1)
         damping = np.maximum(memory["damping"] * np.where(is_better, 0.2, 8), LEAST_DAMPING)
         damping[damping > MOST_DAMPING] = LEAST_DAMPING
         memory["damping"] = np.where(restarts, FIRST_DAMPING, damping)
         taken = is_better | restarts
-        population.genomes[taken], population.scores[taken] = genomes[taken], scores[taken]
+        state.genomes[taken], state.scores[taken] = batch.genomes[taken], batch.scores[taken]
 
 
 def _stepped(genomes: Floats, damping: Floats, space: Parameters) -> Floats:

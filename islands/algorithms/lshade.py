@@ -7,10 +7,12 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Ge, Le
 
-from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.algorithm import Algorithm
 from islands.algorithms.de import pulled_inside
 from islands.algorithms.one_on_one import keep_better
 from islands.algorithms.record import gap, is_flat, score_of
+from islands.algorithms.state import State
+from islands.core.evaluations import Evaluations
 from islands.core.jit import kernel
 from islands.core.ordering import VALUE, VIOLATION, beats, copy_row, ranked
 from islands.core.streams import COIN_SIDES, below, coins, normal, uniform
@@ -38,40 +40,40 @@ class LShade(Algorithm):
         if population < LAST_SIZE:
             raise BadInput(f"algorithm=lshade needs a population of at least 4, not {population}.")
 
-    def begin(self, population: Population, space: Box, stream: Stream, horizon: int) -> None:
-        population.memory |= {"first": len(population.genomes), "horizon": horizon}
-        self._start(population, is_drawn=True)
+    def begin(self, state: State[Box]) -> None:
+        state.memory |= {"first": len(state.genomes), "horizon": state.horizon}
+        self._start(state, is_drawn=True)
 
-    def ask(self, population: Population, space: Box, stream: Stream) -> Floats:
-        memory = population.memory
+    def ask(self, state: State[Box]) -> Floats:
+        memory = state.memory
         if not memory["is_drawn"]:
-            return space.sample(memory["first"], stream)
-        count = len(population.genomes)
-        leaders = ranked(population.scores, max(2, round(self.greed * count)), False)
+            return state.sample(memory["first"])
+        count = len(state.genomes)
+        leaders = ranked(state.scores, max(2, round(self.greed * count)), False)
         trials, memory["drawn"] = _trials(
-            population.genomes,
+            state.genomes,
             leaders,
             memory["archive"][: memory["archived"]],
             memory["means"],
-            space.low,
-            space.high,
-            stream,
+            state.space.low,
+            state.space.high,
+            state.stream,
         )
-        memory["places"] = _archive_places(stream, count, round(self.archive * count))
+        memory["places"] = _archive_places(state.stream, count, round(self.archive * count))
         return trials
 
-    def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
-        memory = population.memory
-        memory["spent"] += len(scores)
+    def tell(self, state: State[Box], batch: Evaluations) -> None:
+        memory = state.memory
+        memory["spent"] += len(batch.scores)
         if not memory["is_drawn"]:
-            population.genomes, population.scores = genomes.copy(), scores.copy()
+            state.population = batch
             memory["is_drawn"] = True
             return
-        room = round(self.archive * len(scores))
+        room = round(self.archive * len(batch.scores))
         memory["archived"], memory["slot"] = _learn(
-            population.genomes,
-            population.scores,
-            scores,
+            state.genomes,
+            state.scores,
+            batch.scores,
             memory["drawn"],
             memory["means"],
             memory["slot"],
@@ -79,31 +81,31 @@ class LShade(Algorithm):
             min(memory["archived"], room),
             memory["places"],
         )
-        keep_better(population.genomes, population.scores, genomes, scores)
+        keep_better(state.genomes, state.scores, batch.genomes, batch.scores)
         left = max(1 - memory["spent"] / memory["horizon"], 0)
         size = round(LAST_SIZE + (memory["first"] - LAST_SIZE) * left)
-        order = ranked(population.scores, size, False)
-        best, worst = (score_of(population.scores, row) for row in (order[0], order[-1]))
+        order = ranked(state.scores, size, False)
+        best, worst = (score_of(state.scores, row) for row in (order[0], order[-1]))
         if left == 0 or is_flat(gap(worst, best), best):
-            self._start(population, is_drawn=False)
-        elif size < len(scores):
-            population.genomes, population.scores = (
-                population.genomes[order],
-                population.scores[order],
+            self._start(state, is_drawn=False)
+        elif size < len(batch.scores):
+            state.genomes, state.scores = (
+                state.genomes[order],
+                state.scores[order],
             )
 
-    def metrics(self, population: Population) -> dict[str, float]:
-        weight, rate = population.memory["means"].mean(axis=1).tolist()
-        return {"F": weight, "CR": rate, "size": len(population.genomes)}
+    def metrics(self, state: State[Box]) -> dict[str, float]:
+        weight, rate = state.memory["means"].mean(axis=1).tolist()
+        return {"F": weight, "CR": rate, "size": len(state.genomes)}
 
-    def _start(self, population: Population, is_drawn: bool) -> None:
-        room = round(self.archive * population.memory["first"])
-        population.memory |= {
+    def _start(self, state: State[Box], is_drawn: bool) -> None:
+        room = round(self.archive * state.memory["first"])
+        state.memory |= {
             "is_drawn": is_drawn,
             "spent": 0,
             "means": np.full((2, self.history), 0.5),
             "slot": 0,
-            "archive": np.zeros((room, population.genomes.shape[1])),
+            "archive": np.zeros((room, state.genomes.shape[1])),
             "archived": 0,
         }
 

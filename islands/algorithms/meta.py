@@ -6,9 +6,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from islands.algorithms.algorithm import Population
 from islands.algorithms.allocation import Allocation, BudgetAllocator, IslandStats
 from islands.algorithms.generational import Generational
+from islands.algorithms.state import State
 from islands.core.streams import numpy_generator
 from islands.core.types import Genomes, Plain, Stream
 from islands.errors import BadInput
@@ -27,17 +27,19 @@ class Contest(BudgetAllocator):
         self.least_islands = least_islands
 
     def allocate(
-        self, memory: Plain, news: Sequence[IslandStats], even: Allocation, stream: Stream
+        self, memory: Plain, stats: Sequence[IslandStats], even: Allocation, stream: Stream
     ) -> Allocation:
         rng = numpy_generator(stream)
-        entrants = [i for i in rng.permutation(len(news)).tolist() if _settings(news[i].metrics)]
+        entrants = [i for i in rng.permutation(len(stats)).tolist() if _settings(stats[i].metrics)]
         # Where none gains, the gentlest wins: otherwise the settings would drift far and for long.
-        entrants.sort(key=lambda i: (news[i].best, math.prod(_settings(news[i].metrics).values())))
+        entrants.sort(
+            key=lambda i: (stats[i].best, math.prod(_settings(stats[i].metrics).values()))
+        )
         settings, winners = list(even.settings), (len(entrants) + 1) // 2
         for winner, loser in zip(entrants, entrants[winners:], strict=False):
             varied = {
                 name: value * math.exp(VARIATION * rng.normal())
-                for name, value in _settings(news[winner].metrics).items()
+                for name, value in _settings(stats[winner].metrics).items()
             }
             settings[loser] = {"offered": varied}
         return Allocation(even.batches, settings)
@@ -53,23 +55,23 @@ class Meta(Generational):
     def allocator(self, space: Space) -> BudgetAllocator:
         return Contest(least_islands=2)
 
-    def begin(self, population: Population, space: Space, stream: Stream, horizon: int) -> None:
-        population.memory["settings"] = {
-            n: d.value for n, d in self.mutation.hyperparameters(space).items()
+    def begin(self, state: State[Space]) -> None:
+        state.memory["settings"] = {
+            n: d.value for n, d in self.mutation.hyperparameters(state.space).items()
         }
 
-    def ask(self, population: Population, space: Space, stream: Stream) -> Genomes:
-        memory = population.memory
+    def ask(self, state: State[Space]) -> Genomes:
+        memory = state.memory
         if offered := memory.pop("offered", None):
             memory["settings"] = {
                 name: setting.nearest(offered.get(name, memory["settings"][name]))
-                for name, setting in self.mutation.hyperparameters(space).items()
+                for name, setting in self.mutation.hyperparameters(state.space).items()
             }
         mutation = _tuned(self.mutation, *memory["settings"].items())
-        return self.breed(population, mutation, space, stream)
+        return self.breed(state, mutation)
 
-    def metrics(self, population: Population) -> dict[str, float]:
-        return {PREFIX + name: value for name, value in population.memory["settings"].items()}
+    def metrics(self, state: State[Space]) -> dict[str, float]:
+        return {PREFIX + name: value for name, value in state.memory["settings"].items()}
 
 
 @functools.lru_cache(maxsize=1024)

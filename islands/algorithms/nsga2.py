@@ -2,9 +2,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.algorithm import Algorithm
+from islands.algorithms.state import State
+from islands.core.evaluations import Evaluations
 from islands.core.fronts import survivors
-from islands.core.types import Genomes, Indices, Scores, Stream
+from islands.core.population import Population
+from islands.core.types import Genomes, Indices
 from islands.operators.operator import Crossover, Mutation, Selection
 from islands.spaces.space import Space
 
@@ -18,24 +21,24 @@ class NSGA2(Algorithm):
     crossover: Crossover
     mutation: Mutation
 
-    def begin(self, population: Population, space: Space, stream: Stream, horizon: int) -> None:
-        absorb(population, population.genomes[:0], population.scores[:0])
+    def begin(self, state: State[Space]) -> None:
+        _keep_best(state, state.population, len(state.scores))
 
-    def ask(self, population: Population, space: Space, stream: Stream) -> Genomes:
-        count = len(population.genomes) * self.crossover.parents
-        parents = self.selection.select(population.memory["merits"], count, stream)
-        offspring = self.crossover.cross(population.genomes, parents, space, stream)
-        self.mutation.mutate(offspring, space, stream)
+    def ask(self, state: State[Space]) -> Genomes:
+        count = len(state.genomes) * self.crossover.parents
+        parents = self.selection.select(state.memory["merits"], count, state.stream)
+        offspring = self.crossover.cross(state.genomes, parents, state.space, state.stream)
+        self.mutation.mutate(offspring, state.space, state.stream)
         return offspring
 
-    def tell(self, population: Population, genomes: Genomes, scores: Scores) -> None:
-        absorb(population, genomes, scores)
+    def tell(self, state: State[Space], batch: Evaluations) -> None:
+        _keep_best(state, batch + state.population, len(state.scores))
+
+    def admit(self, state: State[Space], migrants: Population, rows: Indices) -> None:
+        staying = np.delete(np.arange(len(state.scores)), rows)
+        _keep_best(state, migrants + state.population[staying], len(state.scores))
 
 
-def absorb(population: Population, genomes: Genomes, scores: Scores) -> Indices:
-    """Let newcomers compete for the rows. Returns the rows kept, counting the newcomers first."""
-    scores = np.concatenate((scores, population.scores))
-    kept, population.memory["merits"] = survivors(scores, len(population.scores))
-    population.genomes = np.concatenate((genomes, population.genomes)).take(kept, 0)
-    population.scores = scores.take(kept, 0)
-    return kept
+def _keep_best(state: State[Space], candidates: Population, count: int) -> None:
+    kept, state.memory["merits"] = survivors(candidates.scores, count)
+    state.genomes, state.scores = candidates.genomes.take(kept, 0), candidates.scores.take(kept, 0)

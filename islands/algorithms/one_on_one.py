@@ -3,32 +3,34 @@
 from abc import abstractmethod
 from typing import Any
 
-from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.algorithm import Algorithm
+from islands.algorithms.state import State
 from islands.core.calls import Call, is_unchanged
+from islands.core.evaluations import Evaluations
 from islands.core.jit import kernel
 from islands.core.ordering import beats, copy_row
-from islands.core.types import Genomes, Scores, Stream
+from islands.core.types import Genomes, Scores
 
 
 class OneOnOne(Algorithm):
     @abstractmethod
-    def call(self, population: Population, space: Any) -> Call:
+    def call(self, state: State[Any]) -> Call:
         """A kernel of (genomes, scores, stream) that gives the challengers."""
 
     def survivors(self, population: int) -> int:
         return population
 
-    def ask(self, population: Population, space: Any, stream: Stream) -> Genomes:
-        asked: Genomes = self.call(population, space)(population.genomes, population.scores, stream)
+    def ask(self, state: State[Any]) -> Genomes:
+        asked: Genomes = self.call(state)(state.genomes, state.scores, state.stream)
         return asked
 
-    def tell(self, population: Population, genomes: Genomes, scores: Scores) -> None:
-        keep_better(population.genomes, population.scores, genomes, scores)
+    def tell(self, state: State[Any], batch: Evaluations) -> None:
+        keep_better(state.genomes, state.scores, batch.genomes, batch.scores)
 
-    def compiled(self, population: Population, space: Any) -> tuple[Call, Call] | None:
+    def compiled(self, state: State[Any]) -> tuple[Call, Call] | None:
         if not is_unchanged(self, OneOnOne, "ask", "tell"):
             return None
-        return self.call(population, space), Call(keep_better)
+        return self.call(state), Call(keep_better)
 
 
 @kernel

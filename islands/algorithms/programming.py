@@ -4,7 +4,9 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Ge, Le
 
-from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.algorithm import Algorithm
+from islands.algorithms.state import State
+from islands.core.evaluations import Evaluations
 from islands.core.jit import kernel
 from islands.core.ordering import beats, ranked
 from islands.core.streams import below, words
@@ -23,19 +25,18 @@ class EvolutionaryProgramming(Algorithm):
     def survivors(self, population: int) -> int:
         return population
 
-    def begin(self, population: Population, space: Space, stream: Stream, horizon: int) -> None:
-        population.memory["stream"] = words(stream, 4)  # `tell` draws the rivals
+    def begin(self, state: State[Space]) -> None:
+        state.memory["stream"] = words(state.stream, 4)  # `tell` draws the rivals
 
-    def ask(self, population: Population, space: Space, stream: Stream) -> Genomes:
-        offspring = population.genomes.copy()
-        self.mutation.mutate(offspring, space, stream)
+    def ask(self, state: State[Space]) -> Genomes:
+        offspring = state.genomes.copy()
+        self.mutation.mutate(offspring, state.space, state.stream)
         return offspring
 
-    def tell(self, population: Population, genomes: Genomes, scores: Scores) -> None:
-        scores = np.concatenate((scores, population.scores))
-        kept = _winners(scores, len(genomes), self.q, population.memory["stream"])
-        population.genomes = np.concatenate((genomes, population.genomes)).take(kept, 0)
-        population.scores = scores.take(kept, 0)
+    def tell(self, state: State[Space], batch: Evaluations) -> None:
+        both = batch + state.population
+        kept = _winners(both.scores, len(batch), self.q, state.memory["stream"])
+        state.genomes, state.scores = both.genomes.take(kept, 0), both.scores.take(kept, 0)
 
 
 @kernel

@@ -7,8 +7,10 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Ge, Le
 
-from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.algorithm import Algorithm
 from islands.algorithms.record import gap, is_flat, note_record, score_of
+from islands.algorithms.state import State
+from islands.core.evaluations import Evaluations
 from islands.core.jit import summing_kernel
 from islands.core.ordering import VALUE, VIOLATION, ranked
 from islands.core.streams import numpy_generator
@@ -41,42 +43,46 @@ class QuasiNewton(Algorithm):
     pairs: Annotated[int, Ge(1), Le(1000)]
     hop: bool
 
-    def begin(self, population: Population, space: Box, stream: Stream, horizon: int) -> None:
-        note_record(population)
-        population.memory |= {"phase": "sample", "is_invited": True}
+    def begin(self, state: State[Box]) -> None:
+        note_record(state)
+        state.memory |= {"phase": "sample", "is_invited": True}
 
-    def ask(self, population: Population, space: Box, stream: Stream) -> Floats:
-        memory = population.memory
-        memory["is_invited"] |= note_record(population)
+    def ask(self, state: State[Box]) -> Floats:
+        memory = state.memory
+        memory["is_invited"] |= note_record(state)
         if memory["phase"] == "sample" and memory["is_invited"] and not self.hop:
             memory["is_invited"] = False
             self._start(memory, memory["record"][0], memory["record_score"])
         if memory["phase"] == "begin":
-            is_real = (space.grain(memory["point"]) == 0) & (space.width > 0)
+            is_real = (state.space.grain(memory["point"]) == 0) & (state.space.width > 0)
             memory["free"] = np.flatnonzero(is_real)
             memory["phase"] = "slope" if is_real.any() else "sample"
         if memory["phase"] == "slope":
-            return _probes(memory, space)
+            return _probes(memory, state.space)
         if memory["phase"] == "sample":
-            samples = space.sample(SAMPLES, stream)
-            return _hops(memory["record"], samples, space, stream) if self.hop else samples
-        memory["width"] = space.width
-        steps = np.outer(LADDER * memory["reach"], memory["direction"] * space.width)
-        trials: Floats = np.minimum(np.maximum(memory["point"] + steps, space.low), space.high)
+            samples = state.sample(SAMPLES)
+            return (
+                _hops(memory["record"], samples, state.space, state.stream) if self.hop else samples
+            )
+        memory["width"] = state.space.width
+        steps = np.outer(LADDER * memory["reach"], memory["direction"] * state.space.width)
+        trials: Floats = np.minimum(
+            np.maximum(memory["point"] + steps, state.space.low), state.space.high
+        )
         return trials
 
-    def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
-        memory = population.memory
-        memory["is_invited"] |= note_record(population)
-        best = ranked(scores, 1, False)[0]
+    def tell(self, state: State[Box], batch: Evaluations) -> None:
+        memory = state.memory
+        memory["is_invited"] |= note_record(state)
+        best = ranked(batch.scores, 1, False)[0]
         if memory["phase"] == "sample":
-            self._start(memory, genomes[best], scores[best : best + 1])
+            self._start(memory, batch.genomes[best], batch.scores[best : best + 1])
         elif memory["phase"] == "slope":
-            self._take_slopes(memory, scores)
+            self._take_slopes(memory, batch.scores)
         else:
-            _take_step(memory, genomes, scores, best)
-        population.genomes, population.scores = memory["point"][None].copy(), memory["score"].copy()
-        if note_record(population):
+            _take_step(memory, batch.genomes, batch.scores, best)
+        state.genomes, state.scores = memory["point"][None].copy(), memory["score"].copy()
+        if note_record(state):
             memory["is_invited"] = False
 
     def _start(self, memory: Plain, point: Floats, score: Scores) -> None:

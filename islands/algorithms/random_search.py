@@ -1,7 +1,9 @@
 from dataclasses import dataclass
 
-from islands.algorithms.algorithm import Algorithm, Population
-from islands.core.types import Genomes, Scores, Stream
+from islands.algorithms.algorithm import Algorithm
+from islands.algorithms.state import State
+from islands.core.evaluations import Evaluations
+from islands.core.types import Genomes
 from islands.spaces.space import Space
 
 
@@ -14,8 +16,8 @@ class RandomSearch(Algorithm):
     def survivors(self, population: int) -> int:
         return 0
 
-    def ask(self, population: Population, space: Space, stream: Stream) -> Genomes:
-        return space.sample(len(population.genomes), stream)
+    def ask(self, state: State[Space]) -> Genomes:
+        return state.sample(len(state.genomes))
 
-    def tell(self, population: Population, genomes: Genomes, scores: Scores) -> None:
-        population.genomes, population.scores = genomes, scores
+    def tell(self, state: State[Space], batch: Evaluations) -> None:
+        state.population = batch

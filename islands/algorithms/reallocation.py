@@ -17,18 +17,18 @@ class Reallocation(BudgetAllocator):
     """Islands earn credit in proportion to their claims, and spend it a population at a time."""
 
     def allocate(
-        self, memory: Plain, news: Sequence[IslandStats], even: Allocation, stream: Stream
+        self, memory: Plain, stats: Sequence[IslandStats], even: Allocation, stream: Stream
     ) -> Allocation:
-        count, best = len(news), min(own.best for own in news)
+        count, best = len(stats), min(own.best for own in stats)
         if not memory:
             memory |= {"best": best, "heat": [0.0] * count, "credit": [0.0] * count}
         before, memory["best"] = tuple(memory["best"]), best
         rates = [
             gap(before, own.best) / own.evaluations if own.evaluations and own.best < before else 0
-            for own in news
+            for own in stats
         ]
         heat, fastest, claims = memory["heat"], max(rates), []
-        for island, (own, rate) in enumerate(zip(news, rates, strict=True)):
+        for island, (own, rate) in enumerate(zip(stats, rates, strict=True)):
             if own.evaluations:
                 success = 1.0 if rate == fastest > 0 else rate and rate / fastest
                 heat[island] = max(heat[island] * COOLING, success)

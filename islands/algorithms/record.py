@@ -1,23 +1,22 @@
 """The best point that a restarting search knows of: its own, or a migrant."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from islands.algorithms.algorithm import Population
+from islands.algorithms.state import State
 from islands.core.ordering import keep_best
 from islands.core.types import Score, Scores
 
 
-def note_record(population: Population) -> bool:
+def note_record(state: State[Any]) -> bool:
     """Keep the best row as `record` in the memory, if it is one. True if it is."""
-    memory = population.memory
+    memory = state.memory
     if "record" not in memory:
-        memory["record"] = population.genomes[:1].copy()
+        memory["record"] = state.genomes[:1].copy()
         memory["record_score"] = np.array([[math.inf, math.inf]])
-    return keep_best(
-        memory["record"], memory["record_score"], population.genomes, population.scores
-    )
+    return keep_best(memory["record"], memory["record_score"], state.genomes, state.scores)
 
 
 def score_of(scores: Scores, row: int = 0) -> Score:

@@ -7,8 +7,10 @@ from typing import Annotated, Literal
 import numpy as np
 from annotated_types import Gt, Le
 
-from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.algorithm import Algorithm
 from islands.algorithms.de import pulled_inside
+from islands.algorithms.state import State
+from islands.core.evaluations import Evaluations
 from islands.core.jit import helper, kernel
 from islands.core.ordering import beats, ranked
 from islands.core.streams import below, normal
@@ -46,55 +48,55 @@ class EvolutionStrategy(Algorithm):
         if self.steps == "correlated" and space.length > MOST_CORRELATED:
             raise BadInput(f"algorithm.steps=correlated takes at most {MOST_CORRELATED} variables.")
 
-    def begin(self, population: Population, space: Box, stream: Stream, horizon: int) -> None:
-        n, count = space.length, len(population.genomes)
+    def begin(self, state: State[Box]) -> None:
+        n, count = state.space.length, len(state.genomes)
         mu = self._parents(count)
-        parents = np.resize(ranked(population.scores, mu, False), mu)
-        population.genomes, population.scores = (
-            population.genomes[parents],
-            population.scores[parents],
+        parents = np.resize(ranked(state.scores, mu, False), mu)
+        state.genomes, state.scores = (
+            state.genomes[parents],
+            state.scores[parents],
         )
-        population.memory |= {
+        state.memory |= {
             "lambda": count,
             "steps": np.full((mu, n if self.steps in ("each", "correlated") else 1), self.sigma),
             "angles": np.zeros((mu, n * (n - 1) // 2 if self.steps == "correlated" else 0)),
         }
 
-    def ask(self, population: Population, space: Box, stream: Stream) -> Floats:
-        memory = population.memory
+    def ask(self, state: State[Box]) -> Floats:
+        memory = state.memory
         offspring, memory["new_steps"], memory["new_angles"], memory["elders"] = _breed(
-            population.genomes,
+            state.genomes,
             memory["steps"],
             memory["angles"],
             memory["lambda"],
-            self.rho or len(population.genomes),
+            self.rho or len(state.genomes),
             self.recombination == "discrete",
             self.steps != "one_fifth",
-            space.low,
-            space.high,
-            space.width,
-            stream,
+            state.space.low,
+            state.space.high,
+            state.space.width,
+            state.stream,
         )
         return offspring
 
-    def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
-        memory = population.memory
-        parents = [population.genomes, population.scores, memory["steps"], memory["angles"]]
-        pool = [genomes, scores, memory["new_steps"], memory["new_angles"]]
+    def tell(self, state: State[Box], batch: Evaluations) -> None:
+        memory = state.memory
+        parents = [state.genomes, state.scores, memory["steps"], memory["angles"]]
+        pool = [batch.genomes, batch.scores, memory["new_steps"], memory["new_angles"]]
         if self.plus:  # offspring come first, so that they win ties and can cross a plateau
             pool = [np.concatenate(pair) for pair in zip(pool, parents, strict=True)]
-        chosen = ranked(pool[1], len(population.genomes), False)
+        chosen = ranked(pool[1], len(state.genomes), False)
         steps = pool[2][chosen]
         if self.steps == "one_fifth":
-            surplus = _successes(scores, population.scores, memory["elders"]) / len(scores)
+            surplus = _successes(batch.scores, state.scores, memory["elders"]) / len(batch.scores)
             surplus = (surplus - SUCCESS_RATE) / (1 - SUCCESS_RATE)
-            change = math.exp(surplus / (1 + genomes.shape[1] / (2 * len(scores))))
+            change = math.exp(surplus / (1 + batch.genomes.shape[1] / (2 * len(batch.scores))))
             steps = np.clip(memory["steps"] * change, LEAST_STEP, MOST_STEP)
-        population.genomes, population.scores = pool[0][chosen], pool[1][chosen]
+        state.genomes, state.scores = pool[0][chosen], pool[1][chosen]
         memory["steps"], memory["angles"] = steps, pool[3][chosen]
 
-    def metrics(self, population: Population) -> dict[str, float]:
-        return {"step_size": float(population.memory["steps"].mean())}
+    def metrics(self, state: State[Box]) -> dict[str, float]:
+        return {"step_size": float(state.memory["steps"].mean())}
 
     def _parents(self, population: int) -> int:
         return self.mu or max(round(population / 7), 1)

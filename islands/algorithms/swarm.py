@@ -6,8 +6,8 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Gt, Le
 
-from islands.algorithms.algorithm import Population
 from islands.algorithms.one_on_one import OneOnOne
+from islands.algorithms.state import State
 from islands.core.calls import Call
 from islands.core.jit import kernel
 from islands.core.ordering import beats, ranked
@@ -30,16 +30,18 @@ class Swarm(OneOnOne):
     neighbours: Count | None
     top_speed: Annotated[float, Gt(0), Le(1)]
 
-    def begin(self, population: Population, space: Box, stream: Stream, horizon: int) -> None:
-        places = population.genomes.copy()
-        speeds = (space.sample(len(places), stream) - places) / 2
-        population.memory |= {"places": places, "speeds": speeds}
+    def begin(self, state: State[Box]) -> None:
+        places = state.genomes.copy()
+        speeds = (state.sample(len(places)) - places) / 2
+        state.memory |= {"places": places, "speeds": speeds}
 
-    def call(self, population: Population, space: Box) -> Call:
-        flight = population.memory["places"], population.memory["speeds"]
-        reach = self.neighbours or len(population.genomes)
+    def call(self, state: State[Box]) -> Call:
+        flight = state.memory["places"], state.memory["speeds"]
+        reach = self.neighbours or len(state.genomes)
         forces = self.constriction, self.own_pull, self.social_pull, self.top_speed
-        return Call(_fly, (*flight, reach, forces, space.low, space.high, space.width))
+        return Call(
+            _fly, (*flight, reach, forces, state.space.low, state.space.high, state.space.width)
+        )
 
 
 @kernel

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from islands.archipelago.run_history import Columns
-from islands.core.types import Floats, Indices, Plain
+from islands.core.types import Columns, Floats, Indices, Plain
 
 CURVE_COLUMNS = ("evaluations", "generation", "value", "violation")
 

@@ -10,24 +10,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from islands.analysis.trial import Trial, label
 from islands.api.description import describe, describe_sweep
-from islands.api.execution import (
-    cause_of,
-    delivering,
-    evolve,
-    recording_faults,
-    result_if_complete,
-    uploader_for,
-)
+from islands.api.execution import evolve, stored_result
 from islands.api.fronts import on_one_reference
+from islands.api.life_cycle import LifeCycle, recording_faults
 from islands.api.trials import trial_in
 from islands.config.plan import Entry
 from islands.config.request import Request
 from islands.config.run_config import Composer, RunConfig
 from islands.core.types import Plain
-from islands.runtime.executor import Controls, Watcher
-from islands.runtime.faults import interruptions
-from islands.runtime.runtimes import Runtime, check_runnable, open_runtime
-from islands.storage.folder import FAILED, KILLED, RUNNING, Folder
+from islands.runtime.executor import Watcher
+from islands.runtime.runtimes import Runtime, open_runtime
+from islands.storage.folder import FAILED, RUNNING, Folder
 from islands.storage.recorder import Recorder
 from islands.storage.tables import read_table
 from islands.tracking import layout
@@ -55,7 +48,7 @@ class _Quiet(Watcher):
         self.notice = watcher.notice  # type: ignore[method-assign]
 
 
-class Campaign:
+class Campaign(LifeCycle):
     def __init__(
         self,
         request: Request,
@@ -65,16 +58,9 @@ class Campaign:
         further: Sequence[Entry] = (),
     ) -> None:
         """`folder` is that of an earlier attempt. The runs that it finished are not done again."""
-        self.watcher, self._works = watcher, [entry.config.work for entry in entries]
-        self._config = config = entries[0].config
-        check_runnable(config.runtime, self._works)
-        for notice in dict.fromkeys(n for entry in entries for n in entry.config.notices):
-            watcher.notice(notice)
-        self._uploader = uploader_for(config)
-        self._submit = self._uploader.submit if self._uploader else None
-        self.folder = folder or Folder.new()
+        super().__init__([entry.config for entry in entries], watcher, folder)
+        self._runtime_settings = entries[0].config.runtime
         self.folder.open(describe_sweep(request, entries, further))
-        self.is_tracked = self._uploader is not None
         self._undelivered: deque[Folder] = deque()
         self._folders: list[Folder] = []
         self._threads: list[threading.Thread] = []
@@ -83,18 +69,8 @@ class Campaign:
     @contextlib.contextmanager
     def open(self) -> Iterator[None]:
         self.report(RUNNING)
-        with delivering(self.folder, self._uploader, self.watcher):
-            try:
-                yield
-            except (KeyboardInterrupt, SystemExit):
-                self.report(KILLED)
-                raise
-            except Exception as error:
-                with contextlib.suppress(OSError):
-                    self.report(FAILED, error=cause_of(error))
-                raise
-            finally:
-                self.folder.release()
+        with self.uploading(), recording_faults(self.folder, self.report):
+            yield
         if not self.is_tracked:
             for folder in [*self._folders, self.folder]:
                 folder.remove()
@@ -103,18 +79,15 @@ class Campaign:
     def running(self) -> Iterator[Callable[[Sequence[Job]], list[Trial]]]:
         """Gives the function that does a batch of runs. Ray starts once for all batches."""
         try:
-            with interruptions() as interrupted:
-                controls = Controls(_Quiet(self.watcher), interrupted)
-                with open_runtime(self._config.runtime, self._works, controls) as runtime:
-                    yield lambda jobs: self._run_all(jobs, runtime, controls)
+            with open_runtime(self._runtime_settings, self.works, _Quiet(self.watcher)) as runtime:
+                yield lambda jobs: self._run_all(jobs, runtime)
         finally:
-            for slot in self._threads:
-                slot.join(0.5)  # their actors are gone, so each marks its run and ends
+            for thread in self._threads:
+                thread.join(0.5)  # their actors are gone, so each marks its run and ends
 
     def report(self, state: str, **details: object) -> None:
         self.folder.set_status(state, **details)
-        if self._submit:
-            self._submit(self.folder)
+        self.submit(self.folder)
 
     def comparable(self, trials: Sequence[Trial]) -> list[Trial]:
         def fronts_of(trial: Trial) -> "pd.DataFrame":
@@ -133,13 +106,13 @@ class Campaign:
                 "runs are in MLflow", self._done - len(self._undelivered), self._done
             )
 
-        if self._uploader is not None:
-            self._uploader.flush(None, show_backlog)
+        if self.uploader is not None:
+            self.uploader.flush(None, show_backlog)
         for trial in trials:
             folder = self.folder.sibling(trial.row["id"])
             trial.row["id"] = folder.public_id() if self.is_tracked else None
 
-    def _run_all(self, jobs: Sequence[Job], runtime: Runtime, controls: Controls) -> list[Trial]:
+    def _run_all(self, jobs: Sequence[Job], runtime: Runtime) -> list[Trial]:
         waiting = deque(enumerate(jobs))
         results: queue.Queue[tuple[int, Trial] | BaseException] = queue.Queue()
 
@@ -149,11 +122,11 @@ class Campaign:
             except IndexError:  # another slot took the last
                 return
             share = max(1, slots // len(jobs))
-            results.put((place, self._run(job, runtime, controls, share)))
+            results.put((place, self._run(job, runtime, share)))
 
-        def slot(number: int) -> None:
+        def fill_slot(number: int) -> None:
             try:
-                while waiting and number < slots and not controls.interrupted.is_set():
+                while waiting and number < slots and not runtime.controls.interrupted.is_set():
                     run_next()
             except BaseException as error:
                 results.put(error)
@@ -167,11 +140,11 @@ class Campaign:
                     slots, next_count = runtime.slots(), time.monotonic() + 2
                 if not runtime.is_remote:
                     run_next()
-                elif not controls.interrupted.is_set():
+                elif not runtime.controls.interrupted.is_set():
                     for number in range(min(slots, len(waiting))):
                         if number not in threads or not threads[number].is_alive():
                             threads[number] = threading.Thread(
-                                target=slot, args=(number,), daemon=True
+                                target=fill_slot, args=(number,), daemon=True
                             )
                             threads[number].start()
                 with contextlib.suppress(queue.Empty):
@@ -180,10 +153,10 @@ class Campaign:
                     trials[result[0]] = result[1]
                     self._done += 1
                 self.watcher.tally("runs done", self._done, max(self.expected_runs, len(jobs)))
-                if controls.interrupted.is_set():
+                if runtime.controls.interrupted.is_set():
                     raise KeyboardInterrupt
         except BaseException:
-            controls.interrupted.set()
+            runtime.controls.interrupted.set()
             self._threads = list(threads.values())
             deadline = time.monotonic() + 0.7
             for thread in self._threads:
@@ -191,17 +164,17 @@ class Campaign:
             raise
         return [trials[place] for place in range(len(jobs))]
 
-    def _run(self, job: Job, runtime: Runtime, controls: Controls, share: int) -> Trial:
+    def _run(self, job: Job, runtime: Runtime, share: int) -> Trial:
         config, seed = job.config, job.config.spec.seed
         folder = self.folder.run_at(job.point, seed)
         self._folders.append(folder)
         description = describe(config, f"{label(job.point, short=True)} seed={seed}")
         description |= {"sweep": self.folder.key, "tags": {layout.SETTING: label(job.point)}}
-        if not result_if_complete(folder, config, self._submit):
-            recorder = Recorder(folder, description, self._submit, keep=True)
+        if not stored_result(folder, config, self):
+            recorder = Recorder(folder, description, self.submit, keep=True)
             try:
-                with recording_faults(recorder):
-                    evolve(config, runtime, recorder, controls, time.monotonic(), share)
+                with recording_faults(folder, recorder.report):
+                    evolve(config, runtime, recorder, time.monotonic(), share)
             except Exception as error:
                 # A full disk would fail every run. Any other fault is in the run's status.
                 if isinstance(error, OSError) or folder.read("status")["state"] != FAILED:

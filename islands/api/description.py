@@ -63,8 +63,8 @@ def describe(config: RunConfig, name: str | None = None) -> Plain:
         "search_inputs": config.search_inputs,
         "uncounted": uncounted_work(config),
         "given": config.given,
-        "maximize": config.spec.problem.maximize,
-        "changes": config.spec.problem.changes,
+        "maximize": config.spec.sign < 0,
+        "changes": config.spec.archive.forgets,
     }
     return destination(config) | {
         "level": "run",

@@ -1,38 +1,17 @@
-"""A run's front as rows, and runs' hypervolumes on a common reference point."""
+"""Runs' hypervolumes, measured from a common reference point."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from islands.analysis.trial import CURVE_COLUMNS, Trial
-from islands.archipelago.archipelago import RunResult
-from islands.core.fronts import OBJECTIVES
 from islands.core.hypervolume import hypervolume, reference_beyond
 from islands.core.types import Floats, Plain
-from islands.problems.problem import Problem
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def describe_front(problem: Problem, ending: RunResult) -> Plain:
-    """The fields of a result that only several objectives have."""
-    if ending.front is None:
-        return {}
-    (genomes, scores), reference = ending.front
-    values = (problem.signs * scores[:, OBJECTIVES:]).tolist()
-    rows = [
-        _variables(problem.space.decode(genomes[row]))
-        | {f"f{number}": value for number, value in enumerate(values[row], 1)}
-        for row in sorted(range(len(values)), key=values.__getitem__)
-    ]
-    return {
-        "front": rows,
-        "reference": (problem.signs * reference).tolist(),
-        "maximized": (problem.signs < 0).tolist(),
-    }
 
 
 def yardstick_of(result: Plain) -> Plain | None:
@@ -64,12 +43,6 @@ def on_one_reference(
                 yardstick=yardstick | {"reference": (signs * reference).tolist()},
             )
     return [again.get(id(trial), trial) for trial in trials]
-
-
-def _variables(solution: Any) -> Plain:
-    if isinstance(solution, list):
-        return {f"x{number}": value for number, value in enumerate(solution, 1)}
-    return solution if isinstance(solution, dict) else {"x": solution}
 
 
 def _snapshots(table: "pd.DataFrame", signs: Floats) -> list[tuple[int, int, float, Floats]]:

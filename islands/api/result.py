@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from islands.api.fronts import describe_front
 from islands.archipelago.spec import RunSpec
 from islands.core.ordering import Failure
 from islands.core.tagging import tagged, untagged
@@ -139,7 +138,7 @@ def summarise(spec: RunSpec, completion: Completion, seconds: float) -> Plain:
         found = violation < math.inf
         island = IslandSummary(
             problem.space.decode(status.best_genome) if found else None,
-            problem.sign * value if found else None,
+            spec.sign * value if found else None,
             violation if found else None,
             status.generation,
             status.evaluations,
@@ -158,11 +157,11 @@ def summarise(spec: RunSpec, completion: Completion, seconds: float) -> Plain:
     else:
         reason = "generations" if completion.finished else "seconds"
     counts = {kind: sum(s.failures[kind] for s in ending.statuses) for kind in Failure}
-    summary = describe_front(problem, ending) | {
+    summary = ending.archive.describe(problem) | {
         "best": problem.space.decode(ending.milestones[-1].genome),
         "best_value": ending.milestones[-1].value,
-        "feasible": ending.violation == 0,
-        "violation": ending.violation,
+        "feasible": ending.archive.best[0] == 0,
+        "violation": ending.archive.best[0],
         "generations": generations,
         "evaluations": evaluations,
         "budget": evaluations if reason == "seconds" else spec.budget(),

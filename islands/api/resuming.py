@@ -261,7 +261,7 @@ def _require_same_but_for_secrets(stored: Plain, config: RunConfig, overrides: O
 
 
 def _require_no_sooner(before: RunSpec, after: RunSpec, runs: Callable[[], list[Folder]]) -> None:
-    sign = before.problem.sign
+    sign = before.sign
 
     def limits(spec: RunSpec) -> dict[str, float]:
         stop = spec.stop

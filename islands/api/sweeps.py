@@ -78,8 +78,7 @@ def conclude(campaign: Campaign, trials: Sequence[Trial], notes: Sequence[str] =
         raise RunFailed(f"Every run failed. The first: {trials[0].row['error']}")
     trials = campaign.comparable(trials)
     campaign.await_ids(trials)
-    known_as = campaign.folder.public_id() if campaign.is_tracked else None
-    result = Sweep.of(known_as, trials, notes=notes)
+    result = Sweep.of(campaign.id, trials, notes=notes)
     if campaign.is_tracked:
         files, summary = result.record()
         for name, content in files.items():

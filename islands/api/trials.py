@@ -15,9 +15,8 @@ from islands.analysis.verdict import grouped
 from islands.api import format_1
 from islands.api.fronts import yardstick_of
 from islands.api.result import SCALARS, UNFINISHED
-from islands.archipelago.run_history import Columns
 from islands.config.inputs import CODE, Inputs
-from islands.core.types import Plain
+from islands.core.types import Columns, Plain
 from islands.storage.folder import Folder
 from islands.storage.tables import chunks_of, parts_of
 

@@ -8,21 +8,19 @@ import functools
 import math
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
 from islands.api.format_1 import comparable_with_format_1, recipe_of
-from islands.archipelago.unfinished import islands_so_far
 from islands.config.inputs import CODE, Inputs, inputs_of, is_variable
 from islands.config.run_config import RunConfig
+from islands.core.evaluations import Evaluations
 from islands.core.fronts import OBJECTIVES
 from islands.core.ordering import VALUE, VIOLATION
 from islands.core.types import Floats, Genomes, Plain, Scores
 from islands.errors import BadInput
-from islands.problems.problem import Notes, Problem
-from islands.runtime.executor import Controls, Watcher
-from islands.runtime.faults import interruptions
+from islands.problems.problem import Problem
+from islands.runtime.executor import Watcher
 from islands.runtime.runtimes import check_runnable, open_runtime
 from islands.storage.folder import Folder
 from islands.storage.recorder import newest_intact_checkpoint
@@ -33,7 +31,7 @@ LEAST_ROUNDS, MOST_ROUNDS, PATIENCE_SECONDS = 4, 200, 2
 """How often points that give other values are tried, to tell noise from a change."""
 NOISE_MARGIN = 10
 """How far outside new noisy values, in their ranges, a stored one may lie. It was the luckiest."""
-Evaluate = Callable[[Genomes], tuple[Scores, Notes]]
+Evaluate = Callable[[Genomes], Evaluations]
 
 
 class Changed(BadInput):
@@ -62,19 +60,16 @@ def require_unchanged(runs: Sequence[tuple[Folder, RunConfig]], watcher: Watcher
         return
     settings, works = probes[0][0].runtime, [config.work for config, *_ in probes]
     check_runnable(settings, works)
-    with interruptions() as interrupted:
-        controls = Controls(watcher, interrupted)
-        with open_runtime(settings, works, controls) as runtime:
-            for config, (genomes, scores), variables in probes:
-                pool, replenish, close = runtime.place(config.work, controls, 2).open_pool(None)
-                try:
-                    evaluate = functools.partial(pool.evaluate, meanwhile=replenish)
-                    _require_same_values(config, genomes, scores, variables, evaluate)
-                finally:
-                    close(True)
-                if variables:
-                    names = ", ".join(variables)
-                    watcher.notice(f"{names} differs, but the stored values still hold.")
+    with open_runtime(settings, works, watcher) as runtime:
+        for config, (genomes, scores), variables in probes:
+            pool, replenish, close = runtime.place(config.work, 2).open_pool(None)
+            try:
+                evaluate = functools.partial(pool.evaluate, meanwhile=replenish)
+                _require_same_values(config, genomes, scores, variables, evaluate)
+            finally:
+                close(True)
+            if variables:
+                watcher.notice(f"{', '.join(variables)} differs, but the stored values still hold.")
 
 
 def require_same_hashes(before: Inputs, now: Inputs, *, only_known: bool = False) -> list[str]:
@@ -91,16 +86,18 @@ def require_same_hashes(before: Inputs, now: Inputs, *, only_known: bool = False
 
 def _stored_points(state: Plain, problem: Problem) -> tuple[Genomes, Scores] | None:
     """The best, the worst, and then others. A violation that was not kept is NaN."""
-    ledger, pairs = state["ledger"], list[Any]()
-    for island in islands_so_far(state):
-        if island["scored"] is not None:
-            pairs += zip(island["asked"], island["scored"], strict=False)
-        if problem.objectives == 1:
-            pairs.append((island["logbook"]["best_genome"][0], island["logbook"]["best_score"][0]))
+    history = state["history"]
+    batches = [island["scored"] for island in state["islands"] if island["scored"]]
+    batches += [request[-1] for request in state["journal"].get("requests", [])]
+    parts = [(batch["genomes"], batch["scores"]) for batch in batches]
     if problem.objectives == 1:
-        pairs += [(genome, (math.nan, problem.sign * v)) for _, genome, v in ledger["milestones"]]
-    elif ledger["scores"] is not None:
-        pairs += zip(ledger["genomes"], ledger["scores"], strict=True)
+        parts += [
+            (i["history"]["best_genome"], i["history"]["best_score"]) for i in state["islands"]
+        ]
+        parts += [([g], [(math.nan, problem.sign * v)]) for _, g, v in history["milestones"]]
+    elif members := history["archive"]["members"]:
+        parts.append(members)
+    pairs = [pair for part in parts for pair in zip(*part, strict=True)]
     distinct = {own[0].tobytes(): own for own in reversed(pairs) if own[1][VIOLATION] != math.inf}
     if not distinct:
         return None
@@ -116,10 +113,11 @@ def _require_same_values(
 ) -> None:
     tolerance = _tolerance(stored, relative=1e-9 if variables else 1e-6)
     started, count = time.monotonic(), USUAL_POINTS
-    scores, notes = evaluate(genomes[:count])
+    first = evaluate(genomes[:count])
+    scores, notes = first.scores, first.notes
     if variables and len(genomes) > count:
         is_quick = time.monotonic() - started < PATIENCE_SECONDS
-        more, _ = evaluate(genomes[count : MOST_POINTS if is_quick else 3 * count])
+        more = evaluate(genomes[count : MOST_POINTS if is_quick else 3 * count]).scores
         scores = np.concatenate([scores, more])
     is_off = np.any(abs(scores - stored[: len(scores)]) > tolerance[: len(scores)], axis=1)
     if not is_off.any():
@@ -155,7 +153,7 @@ def _is_noise(
     rounds, deadline = [first], time.monotonic() + PATIENCE_SECONDS
     while len(rounds) < LEAST_ROUNDS or (len(rounds) < MOST_ROUNDS and time.monotonic() < deadline):
         shift = len(rounds)  # a vectorised objective's noise may depend on the row
-        rounds.append(np.roll(evaluate(np.roll(genomes, shift, axis=0))[0], -shift, axis=0))
+        rounds.append(np.roll(evaluate(np.roll(genomes, shift, axis=0)).scores, -shift, axis=0))
         tries = np.array(rounds)
         tries[tries[..., VIOLATION] == math.inf] = math.nan
         low, high = np.fmin.reduce(tries), np.fmax.reduce(tries)

@@ -4,8 +4,9 @@ import contextlib
 
 from islands.api.format_1 import recipe_of
 from islands.api.result import UNFINISHED, summarise
+from islands.archipelago.archipelago import Archipelago
+from islands.archipelago.requests import Requests
 from islands.archipelago.spec import RunSpec
-from islands.archipelago.unfinished import ending_so_far
 from islands.config.origin import Origin
 from islands.config.request import overrides_of
 from islands.config.run_config import Composer
@@ -13,18 +14,27 @@ from islands.core.types import Plain
 from islands.errors import BadInput
 from islands.runtime.run_loop import Completion
 from islands.storage.folder import Folder
-from islands.storage.recorder import newest_intact_checkpoint, read_so_far
+from islands.storage.recorder import Recorder, newest_intact_checkpoint, read_so_far
 
 
 def so_far(spec: RunSpec, checkpoint: Plain) -> Plain:
     """In the form of a finished run's status. Empty while no evaluation has given a value."""
-    ending, seconds = ending_so_far(spec, checkpoint["state"]), checkpoint["seconds"]
+    state, seconds = checkpoint["state"], checkpoint["seconds"]
+    requests = Requests(spec.problem, state["journal"] | {"cache": None})
+    ending = Archipelago.in_one_process(spec, state, requests).close()
     if not ending.milestones:
         return {}
     result = summarise(spec, Completion(ending, True, seconds, 0), seconds)
     result["stop_reason"] = UNFINISHED
     place = {name: checkpoint[name] for name in ("number", "offset")}
     return place | {"result": result, "tables": ending.records}
+
+
+def note_so_far(spec: RunSpec, recorder: Recorder) -> None:
+    """Store the result as of the newest checkpoint, for those who read the folder."""
+    with contextlib.suppress(Exception):  # a user's class must not cost the run here
+        if found := so_far(spec, recorder.saved):
+            recorder.note_so_far(found)
 
 
 def so_far_in(folder: Folder) -> Plain:

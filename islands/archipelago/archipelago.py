@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from islands.archipelago.coordinator import Coordinator
 from islands.archipelago.group import Evaluator, InlineEvaluator, IslandGroup, LocalGroup
-from islands.archipelago.kinds import kinds_for
-from islands.archipelago.messages import Activity, Front, IslandStatus
-from islands.archipelago.run_history import Columns
+from islands.archipelago.messages import Activity
+from islands.archipelago.run_history import RunHistory
 from islands.archipelago.spec import RunSpec
-from islands.core.types import Floats, Plain
+from islands.archives.archive import Archive
+from islands.archives.report import IslandStatus
+from islands.core.types import Columns, Plain
 from islands.problems.problem import Milestone
 
 
@@ -34,20 +35,19 @@ class RunResult(NamedTuple):
     reached: tuple[int, int] | None
     milestones: list[Milestone]
     """The last is the best. There are none if every evaluation failed."""
-    violation: float
+    archive: Archive
     failures: list[Plain]
     best_note: str | None
     fingerprint: str
-    front: tuple[Front, Floats] | None
-    """With several objectives: the merged front, and the reference point."""
 
 
 class Archipelago:
     def __init__(self, spec: RunSpec, group: IslandGroup, state: Plain | None = None) -> None:
         self._group = group
-        (_, kind), target = kinds_for(spec.problem), spec.stop.target
-        self._ledger = kind.restore(state["ledger"], target) if state else kind.new(spec)
-        self._planner = Coordinator(spec, self._ledger, state["planner"] if state else None)
+        self._history = RunHistory(spec, state["history"] if state else None)
+        self._coordinator = Coordinator(
+            spec, self._history, state["coordinator"] if state else None
+        )
 
     @classmethod
     def in_one_process(
@@ -58,52 +58,51 @@ class Archipelago:
         return cls(spec, LocalGroup(spec, range(len(spec.islands)), states, evaluator), state)
 
     def advance(self, seconds: float = math.inf, with_state: bool = False) -> Progress:
-        group, planner = self._group, self._planner
+        group, coordinator = self._group, self._coordinator
         deadline = time.monotonic() + seconds
         finished = False
         while not finished and time.monotonic() < deadline:
-            orders = planner.new_orders()
-            finished = group.idle and not orders
+            plans = coordinator.new_plans()
+            finished = group.idle and not plans
             if not finished:
-                planner.take(group.work(orders, deadline))
+                coordinator.take(group.work(plans, deadline))
         if not (with_state or finished):
-            return Progress(self._ledger.drain(), self._statuses(), group.activity(), False, None)
-        planner.take(group.settle())
-        records = self._ledger.drain()
+            return Progress(self._history.drain(), self._statuses(), group.activity(), False, None)
+        coordinator.take(group.settle())
+        records = self._history.drain()
         state = {
             "islands": group.states(),
             "journal": group.journal(),
-            "planner": planner.state(),
-            "ledger": self._ledger.state(),
+            "coordinator": coordinator.save(),
+            "history": self._history.save(),
         }
         return Progress(records, self._statuses(), group.activity(), finished, state)
 
     def _statuses(self) -> list[IslandStatus]:
-        return self._ledger.statuses(self._group.statuses())
+        return self._history.archive.statuses(self._group.statuses())
 
     def close(self) -> RunResult:
         """End the run where it stands, and account for its unfinished epoch."""
-        self._planner.take(self._group.settle())
-        reason = self._planner.stop_reason()
-        closings, ledger = self._group.close(), self._ledger
-        self._planner.close([closing.report for closing in closings])
-        ledger.mark_milestone()
-        records = ledger.drain()
-        notes = [closing.best_note for closing in closings if closing.best_note]
+        self._coordinator.take(self._group.settle())
+        reason = self._coordinator.stop_reason()
+        results, history = self._group.close(), self._history
+        self._coordinator.close([result.report for result in results])
+        history.mark_milestone()
+        records = history.drain()
+        notes = [result.best_note for result in results if result.best_note]
         return RunResult(
             records,
-            ledger.statuses([closing.status for closing in closings]),
+            history.archive.statuses([result.status for result in results]),
             self._group.processes(),
             reason,
-            ledger.reached,
-            [Milestone(*milestone) for milestone in ledger.milestones],
-            ledger.best[0],
+            history.reached,
+            [Milestone(*milestone) for milestone in history.milestones],
+            history.archive,
             [
                 {"island": island} | failure
-                for island, closing in enumerate(closings)
-                for failure in closing.failures
+                for island, result in enumerate(results)
+                for failure in result.failures
             ],
-            next((note[2] for note in notes if (note[0], note[1]) == ledger.best), None),
-            hashlib.sha256(b"".join(closing.digest for closing in closings)).hexdigest()[:32],
-            ledger.front(),
+            next((note[2] for note in notes if note[:2] == history.archive.best), None),
+            hashlib.sha256(b"".join(result.digest for result in results)).hexdigest()[:32],
         )

@@ -1,6 +1,6 @@
-"""The rules of a run: from the seed and the reports due, each island's next orders.
+"""The rules of a run: from the seed and the reports due, each island's next plans.
 
-Epoch 0 is the first population. Each later epoch is `migration.every` generations. The orders for
+Epoch 0 is the first population. Each later epoch is `migration.every` generations. The plans for
 epoch e rest on the reports of epoch e - 1 - lag and on nothing later, so the order in which
 reports arrive cannot change the result.
 """
@@ -9,61 +9,48 @@ import math
 from typing import NamedTuple
 
 from islands.algorithms.allocation import IslandStats
-from islands.archipelago.island_history import BATCH
-from islands.archipelago.messages import EpochPlan, Report
-from islands.archipelago.migration import Migrants
+from islands.archipelago.messages import EpochPlan
 from islands.archipelago.run_history import RunHistory, meets
 from islands.archipelago.schedule import Schedule
 from islands.archipelago.spec import RunSpec
+from islands.archives.report import BATCH, Migrants, Report
 from islands.core.types import Plain, Score
 
 
 class _Due(NamedTuple):
-    """What the planner keeps of a complete epoch."""
+    """What the coordinator keeps of a complete epoch."""
 
     best: Score
     stalled_generations: int
     emigrants: list[Migrants | None]
-    news: list[IslandStats]
+    stats: list[IslandStats]
 
 
 class Coordinator:
-    def __init__(self, spec: RunSpec, ledger: RunHistory, state: Plain | None = None) -> None:
+    def __init__(self, spec: RunSpec, history: RunHistory, state: Plain | None = None) -> None:
         self._spec = spec
-        self._ledger = ledger
-        self._schedule = Schedule(spec, state and state.get("schedule"))
+        self._history = history
+        self._schedule = Schedule(spec, state and state["schedule"])
         self._sources = spec.topology.sources(len(spec.islands), spec.seed, 0)
         self._complete = 0
         self._waiting: dict[int, list[Report]] = {}
         self._due: dict[int, _Due] = {}
         self._only_errors = True
         if state is not None:
-            self._only_errors = state.get("only_errors", True)
-            self._complete = state["complete"]
-            for report in map(Report.restore, state["waiting"]):
+            self._only_errors, self._complete = state["only_errors"], state["complete"]
+            for report in (Report(*fields) for fields in state["waiting"]):
                 self._waiting.setdefault(report.epoch, []).append(report)
-            for epoch, (best, stalled, emigrants, *news) in state["due"]:
-                restored = [group and Migrants(*group) for group in emigrants]
-                self._due[epoch] = _Due(
-                    (best[0], best[1]),
-                    stalled,
-                    restored,
-                    [
-                        IslandStats((own[0][0], own[0][1]), *own[1:])
-                        for part in news
-                        for own in part
-                    ],
-                )
-        self._ordered = self._complete
+            for epoch, (*head, stats) in state["due"].items():
+                self._due[epoch] = _Due._make([*head, list(map(IslandStats._make, stats))])
+        self._planned = self._complete
 
-    def state(self) -> Plain:
-        waiting = [report for reports in self._waiting.values() for report in reports]
+    def save(self) -> Plain:
         return {
             "complete": self._complete,
             "only_errors": self._only_errors,
-            "waiting": waiting,
-            "due": list(self._due.items()),
-            "schedule": self._schedule.state(),
+            "waiting": [report for reports in self._waiting.values() for report in reports],
+            "due": dict(self._due),
+            "schedule": self._schedule.save(),
         }
 
     def take(self, reports: list[Report]) -> None:
@@ -71,13 +58,13 @@ class Coordinator:
             self._waiting.setdefault(report.epoch, []).append(report)
         while len(self._waiting.get(self._complete, ())) == len(self._sources):
             complete = sorted(self._waiting.pop(self._complete))
-            self._ledger.enter(complete)
+            self._history.enter(complete)
             self._only_errors = all(report.only_errors for report in complete)
-            best, since = self._ledger.achievement()
+            best, since = self._history.archive.achievement()
             stalled = max(report.generation for report in complete) - since
             emigrants = [report.emigrants for report in complete]
-            news = list(map(_news, complete)) if self._spec.allocator else []
-            self._due[self._complete] = _Due(best, stalled, emigrants, news)
+            stats = list(map(_stats, complete)) if self._spec.allocator else []
+            self._due[self._complete] = _Due(best, stalled, emigrants, stats)
             self._schedule.forget(self._complete)
             self._due.pop(self._complete - 1 - self._spec.migration.lag, None)
             self._complete += 1
@@ -87,25 +74,25 @@ class Coordinator:
         for report in unfinished:
             self._waiting.setdefault(report.epoch, []).append(report)
         for epoch in sorted(self._waiting):
-            self._ledger.enter(sorted(self._waiting.pop(epoch)))
+            self._history.enter(sorted(self._waiting.pop(epoch)))
 
-    def new_orders(self) -> list[EpochPlan]:
-        """The orders that have become possible since the last call."""
-        orders = []
-        while self._ordered == 0 or (self._basis(self._ordered) and not self.stop_reason()):
-            orders += self._orders(self._ordered)
-            self._ordered += 1
-        return orders
+    def new_plans(self) -> list[EpochPlan]:
+        """The plans that have become possible since the last call."""
+        plans = []
+        while self._planned == 0 or (self._basis(self._planned) and not self.stop_reason()):
+            plans += self._plans(self._planned)
+            self._planned += 1
+        return plans
 
     def stop_reason(self) -> str | None:
-        """Why the next epoch is not ordered. The budgets are not among these reasons."""
-        due, stop = self._basis(self._ordered), self._spec.stop
+        """Why the next epoch is not planned. The budgets are not among these reasons."""
+        due, stop = self._basis(self._planned), self._spec.stop
         if due is None:
             return None
         # Values that are not finite, and time-outs, may only mark where not to look.
         if due.best[0] == math.inf and self._only_errors:
             return "failed"
-        if meets(due.best, stop.target, self._spec.problem.sign):
+        if meets(due.best, stop.target, self._spec.sign):
             return "target"
         if stop.stagnation is not None and due.stalled_generations >= stop.stagnation:
             return "stagnation"
@@ -114,22 +101,19 @@ class Coordinator:
     def _basis(self, epoch: int) -> _Due | None:
         return self._due.get(max(epoch - 1 - self._spec.migration.lag, 0))
 
-    def _orders(self, epoch: int) -> list[EpochPlan]:
+    def _plans(self, epoch: int) -> list[EpochPlan]:
         spec, due = self._spec, self._basis(epoch)
         if spec.topology.changes:
             self._sources = spec.topology.sources(len(self._sources), spec.seed, epoch)
         arrivals: list[Migrants | None] = [None] * len(self._sources)
         if due is not None:
             arrivals = spec.topology.deliver(due.emigrants, self._sources)
-        terms = self._schedule.terms(epoch, due.news if due else [])
+        terms = self._schedule.terms(epoch, due.stats if due else [])
         return [
-            EpochPlan(island, epoch, batch, until, allowed, migrants, settings)
-            for island, ((batch, until, allowed, settings), migrants) in enumerate(
-                zip(terms, arrivals, strict=True)
-            )
+            EpochPlan(island, epoch, *own, arrivals[island]) for island, own in enumerate(terms)
         ]
 
 
-def _news(report: Report) -> IslandStats:
+def _stats(report: Report) -> IslandStats:
     evaluations = int(report.rows[:, BATCH].sum())
     return IslandStats(report.best, evaluations, report.priority, report.metrics or {})

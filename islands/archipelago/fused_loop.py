@@ -5,9 +5,11 @@ The calls from Python to a small generation's five kernels cost as much as the k
 
 from typing import Any
 
-from islands.algorithms.algorithm import Population
+from islands.algorithms.algorithm import Algorithm
+from islands.algorithms.state import State
 from islands.archipelago.island_history import IslandHistory, record_batch
 from islands.core.calls import Call, entry_point
+from islands.core.evaluations import Evaluations
 from islands.core.jit import kernel
 from islands.core.ordering import to_scores
 from islands.core.types import Floats, Genomes, Scores, Stream
@@ -20,16 +22,19 @@ LEAST_GENERATIONS = 4
 
 
 class FusedLoop:
+    @classmethod
+    def of(
+        cls, algorithm: Algorithm, evaluate: Call, problem: Problem, state: State[Any]
+    ) -> "FusedLoop | None":
+        """None if the algorithm has no kernels for it, or the population is too large to gain."""
+        steps = algorithm.compiled(state)
+        is_small = state.genomes.size * LEAST_GENERATIONS <= MOST_GENES
+        return cls(*steps, evaluate, problem, state) if steps and is_small else None
+
     def __init__(
-        self,
-        ask: Call,
-        evaluate: Call,
-        tell: Call,
-        problem: Problem,
-        population: Population,
-        stream: Stream,
+        self, ask: Call, tell: Call, evaluate: Call, problem: Problem, state: State[Any]
     ) -> None:
-        genomes, scores = population.genomes, population.scores
+        genomes, scores, stream = state.genomes, state.scores, state.stream
         self._space: Space = problem.space
         self._longest = MOST_GENES // genomes.size
         self._fixed = (
@@ -49,15 +54,16 @@ class FusedLoop:
         """Do and log up to `most` generations after those given. Returns how many."""
         most = min(most, self._longest)
         log.make_room(most, 4 * batch)
-        book = log.rows, log.row_count, log.gains, log.gain_count, log.best_genome, log.best_score
-        arguments = *self._fixed, *book, generation, evaluations, batch, most
+        arrays = log.rows, log.row_count, log.gains, log.gain_count, log.best_genome, log.best_score
+        arguments = *self._fixed, *arrays, generation, evaluations, batch, most
         self._entry = self._entry or entry_point(_generations, *arguments)
         done, log.gain_count, gained, failed, genomes, scores = self._entry(*arguments)
         log.row_count += done
         if gained:
             log.best_generation = generation + gained
         if failed:
-            log.record_failures(evaluations + (done - 1) * batch, genomes, scores, {}, self._space)
+            first = evaluations + (done - 1) * batch
+            log.record_failures(first, Evaluations(genomes, scores), self._space)
         return int(done)
 
 

@@ -1,4 +1,4 @@
-"""The islands at work. The runtime can replace both the group and its evaluator."""
+"""A group of islands and their evaluator. The runtime has other kinds of both."""
 
 import os
 import socket
@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from islands.archipelago.island import Island
-from islands.archipelago.kinds import kinds_for
-from islands.archipelago.messages import Activity, EpochPlan, IslandResult, IslandStatus, Report
+from islands.archipelago.messages import Activity, EpochPlan, IslandResult
 from islands.archipelago.spec import RunSpec
+from islands.archives.report import IslandStatus, Report
 from islands.core.types import Plain
 from islands.problems.problem import Problem
 
@@ -20,20 +20,20 @@ class Evaluator(Protocol):
 
     def activity(self) -> Activity: ...
 
-    def state(self) -> Plain:
+    def save(self) -> Plain:
         """The finished evaluations that no island has received yet, and any cache."""
 
-    def conclude(self) -> None:
+    def conclude(self, islands: Sequence[Island]) -> None:
         """The run is ending: give the islands what has been evaluated of their requests."""
 
 
 class IslandGroup(Protocol):
     @property
     def idle(self) -> bool:
-        """Whether every island has done all that its orders allow."""
+        """Whether every island has done all that its plans allow."""
 
-    def work(self, orders: list[EpochPlan], deadline: float) -> list[Report]:
-        """Pass on orders, and work until there are reports or the deadline has passed."""
+    def work(self, plans: list[EpochPlan], deadline: float) -> list[Report]:
+        """Pass on plans, and work until there are reports or the deadline has passed."""
 
     def settle(self) -> list[Report]:
         """Bring the islands to rest, so that their states belong together."""
@@ -65,17 +65,16 @@ class InlineEvaluator:
         while True:
             now = None
             for island in islands:
-                if self._call and island.sprint(self._call):
+                if self._call and island.run_fused(self._call):
                     now = clock()
                 elif (genomes := island.request()) is not None:
-                    started = clock()
-                    current = problem.on(island.occasion())
-                    scores, notes = current.assess(genomes)
+                    batch = problem.measure(genomes, island.occasion())
+                    assert batch.seconds is not None
+                    self._seconds += batch.seconds[0] * len(genomes)
+                    self._evaluations += len(genomes)
+                    problem.hide_secrets(batch)
+                    island.receive(batch)
                     now = clock()
-                    self._seconds += now - started
-                    self._evaluations += len(scores)
-                    notes = notes and problem.without_secrets(notes)
-                    island.receive(scores, notes, current.take_repeats())
             if now is None or now >= deadline:
                 return now is None
 
@@ -84,10 +83,10 @@ class InlineEvaluator:
         self._seconds, self._evaluations = 0.0, 0
         return Activity(seconds / evaluations if evaluations else None)
 
-    def state(self) -> Plain:
+    def save(self) -> Plain:
         return {}
 
-    def conclude(self) -> None:
+    def conclude(self, islands: Sequence[Island]) -> None:
         pass
 
 
@@ -101,18 +100,17 @@ class LocalGroup:
         states: Sequence[Plain] | None,
         evaluator: Evaluator,
     ) -> None:
-        kind, _ = kinds_for(spec.problem)
         self._by_index = {
-            index: kind(spec, index, states[place] if states else None)
+            index: Island(spec, index, states[place] if states else None)
             for place, index in enumerate(members)
         }
         self._islands = list(self._by_index.values())
         self._evaluator = evaluator
         self.idle = True
 
-    def work(self, orders: list[EpochPlan], deadline: float) -> list[Report]:
-        for order in orders:
-            self._by_index[order.island].orders.append(order)
+    def work(self, plans: list[EpochPlan], deadline: float) -> list[Report]:
+        for plan in plans:
+            self._by_index[plan.island].plans.append(plan)
         self.idle = self._evaluator.serve(self._islands, deadline)
         return self.settle()
 
@@ -130,14 +128,14 @@ class LocalGroup:
         return self._evaluator.activity()
 
     def journal(self) -> Plain:
-        return self._evaluator.state()
+        return self._evaluator.save()
 
     def processes(self) -> list[str]:
         return [f"{socket.gethostname()}:{os.getpid()}"] * len(self._islands)
 
     def states(self) -> list[Plain]:
-        return [island.state() for island in self._islands]
+        return [island.save() for island in self._islands]
 
     def close(self) -> list[IslandResult]:
-        self._evaluator.conclude()
+        self._evaluator.conclude(self._islands)
         return [island.close() for island in self._islands]

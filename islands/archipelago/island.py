@@ -1,270 +1,298 @@
-"""One subpopulation. It asks for evaluations and is told their scores; it never evaluates."""
+"""One subpopulation. It asks for evaluations and is told their results; it never evaluates."""
 
 import copy
 import hashlib
 import math
 from collections import deque
+from typing import Any, Literal
 
 import numpy as np
 
-from islands.algorithms.algorithm import Population
-from islands.archipelago.fused_loop import LEAST_GENERATIONS, MOST_GENES, FusedLoop
+from islands.algorithms.state import State
+from islands.archipelago.fused_loop import FusedLoop
 from islands.archipelago.island_history import IslandHistory
-from islands.archipelago.messages import EpochPlan, Front, IslandResult, IslandStatus, Report
-from islands.archipelago.migration import Migrants
+from islands.archipelago.messages import EpochPlan, IslandResult
 from islands.archipelago.spec import RunSpec
+from islands.archives.archive import NOTHING
+from islands.archives.report import IslandStatus, Migrants, Report
 from islands.core.calls import Call
+from islands.core.evaluations import Evaluations
 from islands.core.ordering import VIOLATION, Failure
+from islands.core.population import Population
+from islands.core.rng import Rng
 from islands.core.streams import spawn
-from islands.core.types import Floats, Genomes, Plain, Scores
-from islands.problems.problem import Notes, Occasion
+from islands.core.types import Genomes, Indices, Plain, Scores
+from islands.problems.problem import Occasion
 
 _ISLAND_STREAMS = 0
-_NOT_STATE = {"index", "orders", "reports"}
+_SAVED = ("epoch", "epoch_begun", "generation", "evaluations", "retries", "batch", "arrivals")
+_SAVED_REQUEST = ("asked", "purpose", "logged")
+_SAVED_STATE = ("genomes", "scores", "memory", "horizon")
 
 
 class Island:
-    def __init__(self, spec: RunSpec, index: int, state: Plain | None = None) -> None:
+    def __init__(self, spec: RunSpec, index: int, saved: Plain | None = None) -> None:
         self.index = index
-        self.orders: deque[EpochPlan] = deque()
+        self.plans: deque[EpochPlan] = deque()
         self.reports: list[Report] = []
-        self._settings = spec.islands[index]
-        self._space = spec.problem.space
-        self._algorithm = spec.algorithm_on(index)
-        self._migration = spec.migration
+        self._spec, self._problem, self._archive = spec, spec.problem, spec.archive
+        self._algorithm = spec.archive.adapted(spec.algorithm_on(index))
         self._allowed = 0
-        self._problem, self._seed = spec.problem, spec.seed
-        self._sprint: FusedLoop | None = None
-        self._may_sprint = spec.allocator is None  # allocator changes the batch
+        self._fused_loop: FusedLoop | None = None
+        self._may_fuse = spec.allocator is None  # an allocator changes the batch
 
-        # Migration draws from its own stream, so that it changes the search only by who arrives.
-        self.stream = spawn(spec.seed, _ISLAND_STREAMS, index, 0)
-        self.migration_stream = spawn(spec.seed, _ISLAND_STREAMS, index, 1)
-        self.epoch = 0
-        self.epoch_begun = False
-        self.generation = -1
-        self.evaluations = 0
-        self.retries = 0
-        self.is_sampling = False
-        """Whether `asked` is another first population, because nothing has had a value yet."""
-        self.horizon = spec.horizon
-        self.batch = spec.batch_of(self._settings)
-        self.arrivals: Floats | None = None
-        first = self._first_genomes()
-        self.asked: Genomes | None = first
-        self.scored: Scores | None = None
-        """The scores so far of a request that an allowance cut short, and their notes."""
-        self.notes: list[tuple[int, str]] = []
+        own, space = spec.islands[index], spec.problem.space
+        # Migration has its own generator, so that it changes the search only by who arrives.
+        rng, self._migration_rng = (Rng(spec.seed, _ISLAND_STREAMS, index, n) for n in (0, 1))
+        example, no_scores = space.sample(1, spawn(0)), np.empty((0, spec.problem.score_columns))
+        self.state: State[Any] = State(
+            space,
+            own.population,
+            spec.horizon,
+            rng,
+            rng.stream,
+            own.initial,
+            example[:0],
+            no_scores,
+        )
+        self.history = IslandHistory(example)
+        self.epoch, self.epoch_begun, self.generation = 0, False, -1
+        self.evaluations = self.retries = 0
+        self.batch = spec.batch_of(own)
+        self.arrivals: tuple[Scores, list[int], Indices] | None = None
+        self.asked: Genomes | None = None
+        self.purpose: Literal["first", "sample", "search"] = "first"
+        """Why `asked` is wanted. A sample is drawn while no evaluation has given a value."""
+        self.scored: Evaluations | None = None
+        """The first rows of `asked`, if the end of an epoch or of the budget cut it short."""
         self.logged = 0
-        """How many of those were logged at the end of an epoch."""
-        self.population = Population(first[:0], np.empty((0, spec.problem.score_columns)))
-        self.logbook = IslandHistory(first[:1].copy())
-        if state is not None:
-            state = copy.deepcopy(state)
-            vars(self).update(state)
-            self.population = Population(**state["population"])
-            self.logbook = IslandHistory(**state["logbook"])
+        """How many of those are in the history."""
+        if saved is not None:
+            self._restore(copy.deepcopy(saved))
 
-    def state(self) -> Plain:
-        """A copy of all that changes. Orders are left out: the planner can repeat them."""
-        state = {
-            name: value
-            for name, value in vars(self).items()
-            if not name.startswith("_") and name not in _NOT_STATE
+    def save(self) -> Plain:
+        """A copy of all that changes. Plans are left out: the coordinator can repeat them."""
+        saved = {name: getattr(self, name) for name in (*_SAVED, *_SAVED_REQUEST)} | {
+            "scored": None if self.scored is None else self.scored.save(),
+            "state": {name: getattr(self.state, name) for name in _SAVED_STATE},
+            "rngs": [self.state.rng.save(), self._migration_rng.save()],
+            "history": self.history.save(),
         }
-        parts = {"population": vars(self.population), "logbook": self.logbook.state()}
-        return copy.deepcopy(state | parts)
+        return copy.deepcopy(saved)
 
     def request(self) -> Genomes | None:
-        """The genomes to evaluate next, or None until there are new orders."""
-        if self.evaluations >= self._allowed and not self._follow_orders():
+        """The genomes to evaluate next, or None until there is a new plan."""
+        if self.evaluations >= self._allowed and not self._follow_plans():
             return None
         if self.asked is None:
-            self.is_sampling = self._has_no_value()
-            sample, count = self._space.sample, self._settings.population
-            self.asked = sample(count, self.stream) if self.is_sampling else self._ask()
+            self.asked = self._ask()
         done = 0 if self.scored is None else len(self.scored)
         return self.asked[done : done + self._allowed - self.evaluations]
 
     def occasion(self) -> Occasion | None:
-        """That of the last request, if the values depend on it."""
-        return None
+        """The island and generation of the pending evaluations, or None for a static problem."""
+        if not self._problem.changes:
+            return None
+        company = self.asked if self._problem.batch is None else None
+        first = 0 if self.scored is None else len(self.scored)
+        return Occasion(self._spec.seed, self.index, self.generation + 1, company, first)
 
-    def sprint(self, evaluate: Call) -> bool:
+    def run_fused(self, evaluate: Call) -> bool:
         """Do generations in one compiled loop, if that is possible now. True if it was."""
-        if self._sprint is None:
-            if not self._may_sprint or self.asked is not None or self._has_no_value():
+        if self._fused_loop is None:
+            if not self._may_fuse or self.asked is not None or self._has_no_value():
                 return False
-            population = self.population
-            steps = self._algorithm.compiled(population, self._space)
-            self._may_sprint = population.genomes.size * LEAST_GENERATIONS <= MOST_GENES
-            if steps is None or not self._may_sprint:
-                self._may_sprint = False
+            self._fused_loop = FusedLoop.of(self._algorithm, evaluate, self._problem, self.state)
+            if self._fused_loop is None:
+                self._may_fuse = False
                 return False
-            ask, tell = steps
-            self._sprint = FusedLoop(ask, evaluate, tell, self._problem, population, self.stream)
-        if self.evaluations >= self._allowed and not self._follow_orders():
+        if self.evaluations >= self._allowed and not self._follow_plans():
             return False
         most = (self._allowed - self.evaluations) // self.batch
         if self.asked is not None or most == 0:
             return False
-        done = self._sprint.run(self.logbook, self.generation, self.evaluations, self.batch, most)
+        done = self._fused_loop.run(
+            self.history, self.generation, self.evaluations, self.batch, most
+        )
         self.generation += done
         self.evaluations += done * self.batch
         return True
 
-    def receive(self, scores: Scores, notes: Notes, retries: int = 0) -> None:
-        """Take the scores of the last request, and the count of evaluations that were repeated."""
-        genomes = self.asked
-        assert genomes is not None
-        self.evaluations += len(scores)
-        self.retries += retries
-        if self.scored is not None:
-            notes = dict(self.notes) | {len(self.scored) + row: n for row, n in notes.items()}
-            scores = np.concatenate([self.scored, scores])
-            self.scored, self.notes = None, []
-        if len(scores) < len(genomes):
-            self.scored, self.notes = scores, list(notes.items())
+    def receive(self, batch: Evaluations) -> None:
+        """Take the evaluations of the last request."""
+        batch = self._with_earlier_rows(batch)
+        if self.asked is not None and len(batch.scores) < len(self.asked):
+            self.scored = batch
             return
-        self.asked = None
-        if self.is_sampling and scores[:, VIOLATION].min() == math.inf:
-            self._record(genomes, scores, notes)
-        elif self.is_sampling or self.generation < 0:
-            self.population = Population(genomes.copy(), scores.copy())
-            self._record(genomes, scores, notes)
-            self._algorithm.begin(self.population, self._space, self.stream, self.horizon)
+        self.asked = self.scored = None
+        if self.purpose == "search":
+            self._algorithm.tell(self.state, batch)
+            self._record(batch)
+        elif self.purpose == "sample" and batch.failed.all():
+            self._record(batch)
         else:
-            self._tell(genomes, scores)
-            self._record(genomes, scores, notes)
+            self.state.population = batch
+            self._record(batch)
+            self._algorithm.begin(self.state)
         self.logged = 0
 
+    def receive_last(self, batch: Evaluations) -> None:
+        """The run is ending: take any rows of the request, which the algorithm is never told."""
+        self.scored = self._with_earlier_rows(batch)
+
     def status(self) -> IslandStatus:
-        log = self.logbook
-        genome, failures = log.best_genome[0].copy(), log.failure_counts.tolist()
-        generation = max(self.generation, 0)
-        return IslandStatus(generation, self.evaluations, log.best, genome, failures, self.retries)
+        history, generation = self.history, max(self.generation, 0)
+        genome, failures = history.best_genome[0].copy(), history.failure_counts.tolist()
+        return IslandStatus(
+            generation, self.evaluations, history.best, genome, failures, self.retries
+        )
 
     def close(self) -> IslandResult:
         """End the island's life. A generation that was cut short counts as far as it got."""
-        if self.generation < 0 and self.asked is not None and self.scored is not None:
-            self.population = Population(self.asked[: len(self.scored)], self.scored)
         self._record_unfinished_request()
-        if self.logbook.end_row(self.generation + 1, self.evaluations, self.population):
+        history, population = self.history, self._population()
+        if history.end_row(self.generation + 1, self.evaluations, population):
             self.generation += 1
-        report = self._report(None)
-        digest = hashlib.sha256(self.logbook.checksum.to_bytes(4))
-        digest.update(self.population.genomes.tobytes() + self.population.scores.tobytes())
-        log = self.logbook
-        return IslandResult(self.status(), report, digest.digest(), log.failures, log.best_note)
+        report = self._report()
+        digest = hashlib.sha256(history.checksum.to_bytes(4))
+        digest.update(population.genomes.tobytes() + population.scores.tobytes())
+        return IslandResult(
+            self.status(), report, digest.digest(), history.failures, history.best_note
+        )
 
-    def _has_no_value(self) -> bool:
-        """No search has anything to go by then, and a fresh sample covers the most ground."""
-        if self._problem.changes or self.logbook.best_score[0, VIOLATION] < math.inf:
-            return False
-        return bool(np.all(self.population.scores[:, VIOLATION] == math.inf))
+    def _restore(self, saved: Plain) -> None:
+        vars(self).update(
+            {name: saved[name] for name in (*_SAVED, *_SAVED_REQUEST) if name in saved}
+        )
+        self.scored = saved["scored"] and Evaluations(**saved["scored"])
+        for name, value in saved["state"].items():
+            setattr(self.state, name, value)
+        for rng, own in zip((self.state.rng, self._migration_rng), saved["rngs"], strict=True):
+            rng.restore(own)
+        self.history = IslandHistory(**saved["history"])
 
     def _ask(self) -> Genomes:
-        return self._algorithm.ask(self.population, self._space, self.stream)
+        if not len(self.state.scores):
+            self.purpose = "first"
+            return self._algorithm.first(self.state)
+        if self._has_no_value():  # no search has anything to go by, and a sample covers the most
+            self.purpose = "sample"
+            return self.state.sample(self.state.size)
+        self.purpose = "search"
+        return self._algorithm.ask(self.state)
 
-    def _tell(self, genomes: Genomes, scores: Scores) -> None:
-        self._algorithm.tell(self.population, genomes, scores)
+    def _has_no_value(self) -> bool:
+        if self._problem.changes or self.history.best_score[0, VIOLATION] < math.inf:
+            return False
+        return bool(self.state.population.failed.all())
 
-    def _admit(self, migrants: Migrants) -> Floats:
-        population = self.population
-        papers = self._migration.admit(population, migrants, self.migration_stream)
-        self.logbook.welcome(self.generation, population.genomes, population.scores)
-        return papers
+    def _population(self) -> Population:
+        """Until the first request is complete, the part of it that is."""
+        is_early = self.scored is not None and not len(self.state.scores)
+        return self.scored if is_early and self.scored else self.state.population
 
-    def _may_leave(self) -> Population:
-        return self.population
+    def _with_earlier_rows(self, batch: Evaluations) -> Evaluations:
+        self.evaluations += len(batch.scores)
+        self.retries += batch.repeats
+        return batch if self.scored is None else Evaluations.joined([self.scored, batch])
 
-    def _front(self) -> Front | None:
-        return None
-
-    def _first_genomes(self) -> Genomes:
-        genomes = self._space.sample(self._settings.population, self.stream)
-        if self._settings.initial is not None:
-            genomes[: len(self._settings.initial)] = self._settings.initial
-        return genomes
-
-    def _follow_orders(self) -> bool:
+    def _follow_plans(self) -> bool:
         """Report the epochs that are complete. True if there is one to work on."""
-        while self.orders:
-            order = self.orders[0]
-            if order.epoch == self.epoch and self.evaluations < order.until:
-                self._allowed = order.allowed
-                has_room = self.evaluations < order.allowed
+        while self.plans:
+            plan = self.plans[0]
+            if plan.epoch == self.epoch and self.evaluations < plan.until:
+                self._allowed = plan.allowed
+                has_room = self.evaluations < plan.allowed
                 if has_room and not self.epoch_begun:
-                    self._begin_epoch(order)
+                    self._begin_epoch(plan)
                 return has_room
-            # An earlier epoch's order is a repeat after a restore.
-            if self.orders.popleft().epoch == self.epoch:
+            # An earlier epoch's plan is a repeat after a restore.
+            if self.plans.popleft().epoch == self.epoch:
                 self._end_epoch()
         return False
 
-    def _begin_epoch(self, order: EpochPlan) -> None:
-        self.epoch_begun, self.batch, population = True, order.batch, self.population
+    def _begin_epoch(self, plan: EpochPlan) -> None:
+        self.epoch_begun, self.batch = True, plan.batch
         if self.epoch > 0:  # it may have rested
-            self.generation = (self.epoch - 1) * self._migration.every
-        if order.settings is not None:
-            population.memory.update(order.settings)
-        if order.migrants is not None:
-            self.arrivals = self._admit(order.migrants)
+            self.generation = (self.epoch - 1) * self._spec.migration.every
+        if plan.settings is not None:
+            self.state.memory.update(plan.settings)
+        if plan.migrants is not None and len(self.state.scores):
+            self._admit(*plan.migrants)
+
+    def _admit(self, genomes: Genomes, scores: Scores, sources: list[int]) -> None:
+        state, migrants = self.state, Population(genomes, scores)
+        places = self._algorithm.places(state, migrants, self._spec.migration, self._migration_rng)
+        self.arrivals = scores, sources, places
+        if -1 in places.tolist():
+            migrants, places = migrants[places >= 0], places[places >= 0]
+        if len(places):
+            self._algorithm.admit(state, migrants, places)
+        if self._archive.counts_migrants:
+            self.history.note_best(self.generation, state.genomes, state.scores)
 
     def _end_epoch(self) -> None:
         self._record_unfinished_request()
-        emigrants, population, log = None, self.population, self.logbook
-        if self.epoch > 0 and self._migration.size > 0:
-            record = Population(log.best_genome, log.best_score)
-            emigrants = self._migration.emigrants(
-                self._may_leave(), record, self.index, self.migration_stream
-            )
-        priority, metrics = (
-            self._algorithm.priority(population),
-            self._algorithm.metrics(population),
-        )
-        metrics = metrics | self._problem.metrics(population.genomes, population.scores)
-        self.reports.append(self._report(emigrants, priority, metrics))
+        state, algorithm = self.state, self._algorithm
+        if len(state.scores):
+            metrics = algorithm.metrics(state) | self._problem.metrics(state.genomes, state.scores)
+            self.reports.append(self._report(self._emigrants(), algorithm.priority(state), metrics))
+        else:
+            self.reports.append(self._report())
         self.epoch, self.epoch_begun, self.arrivals = self.epoch + 1, False, None
 
+    def _emigrants(self) -> Migrants | None:
+        migration = self._spec.migration
+        if self.epoch == 0 or migration.size == 0:
+            return None
+        candidates = self._algorithm.emigrants(self.state)
+        if migration.leave == "record":
+            candidates = Population(self.history.best_genome, self.history.best_score) + candidates
+        rows = migration.emigrants(candidates, self._migration_rng)
+        genomes, scores = candidates.genomes.take(rows, 0), candidates.scores.take(rows, 0)
+        return genomes, scores, [self.index] * len(rows)
+
     def _record_unfinished_request(self) -> None:
-        if self.asked is not None and self.scored is not None and self.logged < len(self.scored):
-            self._record(self.asked[: len(self.scored)], self.scored, dict(self.notes))
+        if self.scored is not None and self.logged < len(self.scored):
+            self._record(self.scored)
             self.logged = len(self.scored)
 
-    def _record(self, genomes: Genomes, scores: Scores, notes: Notes) -> None:
-        if logged := self.logged:
-            genomes, scores = genomes[logged:], scores[logged:]
-            notes = {row - logged: note for row, note in notes.items() if row >= logged}
-        log, before = self.logbook, self.evaluations - len(scores)
-        self.generation, failed = log.record(
-            self.generation, before, self.batch, genomes, scores, notes, self.population
+    def _record(self, batch: Evaluations) -> None:
+        if self.logged:
+            batch = batch.take(np.arange(self.logged, len(batch)))
+        history, before = self.history, self.evaluations - len(batch.scores)
+        if self._archive.forgets and not history.filled:
+            history.best_score[0] = NOTHING
+        self.generation, failed = history.record(
+            self.generation, before, self.batch, batch, self._population()
         )
         if failed:
-            log.record_failures(before, genomes, scores, notes, self._space)
+            history.record_failures(before, batch, self._problem.space)
 
     def _report(
         self,
-        emigrants: Migrants | None,
+        emigrants: Migrants | None = None,
         priority: float = 1.0,
         metrics: dict[str, float] | None = None,
     ) -> Report:
-        log = self.logbook
-        rows, gains = log.turn_page()
-        errors = log.failure_counts[Failure.EXCEPTION] + log.failure_counts[Failure.CRASH]
+        history, population = self.history, self.state.population
+        rows, gains = history.take_rows()
+        errors = history.failure_counts[Failure.EXCEPTION] + history.failure_counts[Failure.CRASH]
         return Report(
             self.index,
             self.epoch,
             self.generation,
-            log.best,
-            log.best_generation,
-            log.best_genome[0].copy(),
+            history.best,
+            history.best_generation,
+            history.best_genome[0].copy(),
             rows,
             gains,
             self.arrivals,
             emigrants,
             priority,
             metrics,
-            self._front(),
+            self._archive.elites(
+                population + self.scored if self.scored else population, self.epoch
+            ),
             bool(errors == self.evaluations),
         )

@@ -7,17 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from islands.algorithms.algorithm import Population
+from islands.archives import report
+from islands.archives.archive import NOTHING
+from islands.core.evaluations import Evaluations
 from islands.core.jit import kernel
 from islands.core.ordering import VALUE, VIOLATION, Failure, beats, copy_row, keep_best
+from islands.core.population import Population
 from islands.core.types import Floats, Genomes, Indices, Plain, Score, Scores
-from islands.problems.problem import Notes
 from islands.spaces.space import Space
 
-# The columns of a generation's row.
-GENERATION, EVALUATIONS, BATCH, BEST_VIOLATION, BEST_VALUE, GENERATION_BEST, DIVERSITY = range(7)
-# The columns of a gain: an evaluation that beat the island's best.
-GAIN_ROW, GAIN_PLACE, GAIN_VIOLATION, GAIN_VALUE = range(4)
 FAILURES_KEPT = 100
 """Failures of each kind whose details an island keeps. All are counted."""
 
@@ -25,8 +23,7 @@ FAILURES_KEPT = 100
 @dataclass
 class IslandHistory:
     best_genome: Genomes
-    best_score: Scores = field(default_factory=lambda: np.array([[math.inf, -math.inf]]))
-    """Starts above every failure and below every success."""
+    best_score: Scores = field(default_factory=lambda: np.array([NOTHING]))
     best_generation: int = 0
     failure_counts: Indices = field(default_factory=lambda: np.zeros(len(Failure), np.int64))
     failures: list[Plain] = field(default_factory=list)
@@ -56,16 +53,14 @@ class IslandHistory:
         generation: int,
         evaluations: int,
         batch: int,
-        genomes: Genomes,
-        scores: Scores,
-        notes: Notes,
+        new: Evaluations,
         population: Population,
     ) -> tuple[int, int]:
         """Log what follows `generation` and `evaluations`, with a row after each `batch`.
 
         Returns the last complete generation, and how many of the evaluations failed.
         """
-        filled, count = self.filled, len(scores)
+        filled, count = self.filled, len(new.scores)
         self.make_room(count // batch + 1, count)
         self.gain_count, best, failed = record_batch(
             self.rows,
@@ -78,8 +73,8 @@ class IslandHistory:
             evaluations,
             filled,
             batch,
-            genomes,
-            scores,
+            new.genomes,
+            new.scores,
             population.genomes,
             population.scores,
         )
@@ -87,7 +82,7 @@ class IslandHistory:
         self.row_count += completed
         if best >= 0:
             self.best_generation = generation + 1 + (filled + best) // batch
-            if notes:
+            if notes := new.notes:
                 self.best_note = (*self.best, notes[best]) if best in notes else None
         return generation + completed, failed
 
@@ -97,40 +92,42 @@ class IslandHistory:
             return False
         self.make_room(1, 0)
         row = self.rows[self.row_count]
-        row[[GENERATION, EVALUATIONS, BATCH]] = generation, evaluations, self.filled
+        row[[report.GENERATION, report.EVALUATIONS, report.BATCH]] = (
+            generation,
+            evaluations,
+            self.filled,
+        )
         _describe(row, self.best_score, population.genomes, population.scores)
         self.row_count, self.filled = self.row_count + 1, 0
         return True
 
-    def record_failures(
-        self, first_index: int, genomes: Genomes, scores: Scores, notes: Notes, space: Space
-    ) -> None:
-        for row in np.flatnonzero(scores[:, VIOLATION] == math.inf).tolist():
-            kind = Failure(int(scores[row, VALUE]))
+    def record_failures(self, first_index: int, new: Evaluations, space: Space) -> None:
+        for row in np.flatnonzero(new.failed).tolist():
+            kind = Failure(int(new.scores[row, VALUE]))
             self.failure_counts[kind] += 1
             if self.failure_counts[kind] <= FAILURES_KEPT:
                 self.failures.append(
                     {
                         "evaluation": first_index + row,
                         "kind": kind.name.lower(),
-                        "point": space.decode(genomes[row]),
-                        "message": notes.get(row, "The value was NaN or infinite."),
+                        "point": space.decode(new.genomes[row]),
+                        "message": new.notes.get(row, "The value was NaN or infinite."),
                     }
                 )
 
-    def welcome(self, generation: int, genomes: Genomes, scores: Scores) -> None:
-        """Let admitted migrants become the island's best."""
+    def note_best(self, generation: int, genomes: Genomes, scores: Scores) -> None:
+        """Let genomes that were evaluated elsewhere become the island's best."""
         if keep_best(self.best_genome, self.best_score, genomes, scores):
             self.best_generation = generation
 
-    def turn_page(self) -> tuple[Floats, Floats]:
+    def take_rows(self) -> tuple[Floats, Floats]:
         """The rows and gains since the last call."""
         rows, gains = self.rows[: self.row_count].copy(), self.gains[: self.gain_count].copy()
         self.checksum = zlib.crc32(rows.data, self.checksum) if len(rows) else self.checksum
         self.row_count = self.gain_count = 0
         return rows, gains
 
-    def state(self) -> dict[str, Any]:
+    def save(self) -> dict[str, Any]:
         used = {"rows": self.rows[: self.row_count], "gains": self.gains[: self.gain_count]}
         return vars(self) | used
 
@@ -158,11 +155,11 @@ def _describe(row: Floats, best_score: Scores, members: Genomes, member_scores: 
     for i in range(1, len(member_scores)):
         if beats(member_scores, i, member_scores, leader):
             leader = i
-    row[BEST_VIOLATION] = best_score[0, VIOLATION]
+    row[report.BEST_VIOLATION] = best_score[0, VIOLATION]
     found, alive = best_score[0, VIOLATION] < math.inf, member_scores[leader, VIOLATION] < math.inf
-    row[BEST_VALUE] = best_score[0, VALUE] if found else math.nan
-    row[GENERATION_BEST] = member_scores[leader, VALUE] if alive else math.nan
-    row[DIVERSITY] = _diversity(members)
+    row[report.BEST_VALUE] = best_score[0, VALUE] if found else math.nan
+    row[report.GENERATION_BEST] = member_scores[leader, VALUE] if alive else math.nan
+    row[report.DIVERSITY] = _diversity(members)
 
 
 @kernel
@@ -188,15 +185,18 @@ def record_batch(
         if beats(scores, i, best_score, 0):
             copy_row(best_genome, 0, genomes, i)
             copy_row(best_score, 0, scores, i)
-            gains[gain, GAIN_ROW], gains[gain, GAIN_PLACE] = row, filled
-            gains[gain, GAIN_VIOLATION] = scores[i, VIOLATION]
-            gains[gain, GAIN_VALUE] = scores[i, VALUE]
+            gains[gain, report.GAIN_ROW], gains[gain, report.GAIN_PLACE] = row, filled
+            gains[gain, report.GAIN_VIOLATION] = scores[i, VIOLATION]
+            gains[gain, report.GAIN_VALUE] = scores[i, VALUE]
             gain, best = gain + 1, i
         filled += 1
         if filled == batch:
             generation += 1
-            rows[row, GENERATION], rows[row, EVALUATIONS] = generation, evaluations + i + 1
-            rows[row, BATCH] = batch
+            rows[row, report.GENERATION], rows[row, report.EVALUATIONS] = (
+                generation,
+                evaluations + i + 1,
+            )
+            rows[row, report.BATCH] = batch
             _describe(rows[row], best_score, members, member_scores)
             row, filled = row + 1, 0
     return gain, best, failed

@@ -2,102 +2,81 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 import numpy as np
 from annotated_types import Ge, Le
 
-from islands.algorithms.algorithm import Population
+from islands.core.calls import is_unchanged
+from islands.core.fronts import front_of
 from islands.core.jit import kernel
-from islands.core.ordering import VIOLATION, beats, copy_row, ranked
+from islands.core.ordering import VIOLATION, beats, ranked
+from islands.core.population import Population
+from islands.core.rng import Rng
 from islands.core.streams import distinct
-from islands.core.types import Count, CountOrZero, Genomes, Scores, Stream
-
-SOURCE, ADMITTED = -2, -1
-
-
-class Migrants(NamedTuple):
-    genomes: Genomes
-    papers: Scores
-    """Each migrant's score, then its source island and whether it was admitted."""
+from islands.core.types import Count, CountOrZero, Indices, Scores, Stream
 
 
 @dataclass(frozen=True)
 class Migration:
-    every: Count
-    size: CountOrZero
-    lag: Annotated[int, Ge(0), Le(1000)]
-    leave: Literal["best", "random", "record"]
-    replace: Literal["worst", "worse", "random"]
+    """A migration policy. A subclass overrides `emigrants`, `places` or both."""
 
-    def emigrants(
-        self, population: Population, record: Population, island: int, stream: Stream
-    ) -> Migrants:
-        """Copies of those who leave. Failed genomes never do. `record` is the best so far."""
-        genomes, scores = population.genomes, population.scores
-        if self.leave == "record":
-            genomes = np.concatenate([record.genomes, genomes])
-            scores = np.concatenate([record.scores, scores])
-        at_random = self.leave == "random"
-        return Migrants(*_emigrants(genomes, scores, self.size, at_random, island, stream))
+    every: Count = 10
+    size: CountOrZero = 1
+    lag: Annotated[int, Ge(0), Le(1000)] = 0
+    leave: Literal["best", "random", "record"] = "best"
+    replace: Literal["worst", "worse", "random"] = "worst"
 
-    def admit(self, population: Population, migrants: Migrants, stream: Stream) -> Scores:
-        """Put migrants in the population, best first, and return their stamped papers."""
-        papers = migrants.papers.copy()
-        at_random, only_worse = self.replace == "random", self.replace == "worse"
-        _admit(
-            population.genomes,
-            population.scores,
-            migrants.genomes,
-            papers,
-            at_random,
-            only_worse,
-            stream,
-        )
-        return papers
+    @property
+    def has_own_places(self) -> bool:
+        return not is_unchanged(self, Migration, "places")
+
+    def emigrants(self, population: Population, rng: Rng) -> Indices:
+        """The rows of those who leave, as copies. With several objectives, from the front."""
+        scores, at_random = population.scores, self.leave == "random"
+        if not population.has_several_objectives:
+            return _emigrants(scores, self.size, at_random, rng.stream)
+        front = front_of(scores)
+        return front[_emigrants(scores[front], self.size, at_random, rng.stream)]
+
+    def places(self, population: Population, migrants: Population, rng: Rng) -> Indices:
+        """For each migrant, the row of the population that it takes, or -1 to turn it away."""
+        if not population.has_several_objectives:
+            at_random, only_worse = self.replace == "random", self.replace == "worse"
+            return _places(population.scores, migrants.scores, at_random, only_worse, rng.stream)
+        # The migrants that survive by rank and crowding take the rows of those who do not.
+        survives = np.zeros(len(migrants) + len(population), bool)
+        survives[(migrants + population).ranking(len(population))] = True
+        places = np.full(len(migrants), -1)
+        places[survives[: len(migrants)]] = np.flatnonzero(~survives[len(migrants) :])
+        return places
 
 
 @kernel
-def _emigrants(
-    genomes: Genomes, scores: Scores, size: int, at_random: bool, island: int, stream: Stream
-) -> tuple[Genomes, Scores]:
+def _emigrants(scores: Scores, size: int, at_random: bool, stream: Stream) -> Indices:
     rows = distinct(stream, len(scores), len(scores)) if at_random else ranked(scores, size, False)
-    leaving = np.empty((size, genomes.shape[1]), genomes.dtype)
-    papers = np.zeros((size, scores.shape[1] + 2))
     count = 0
     for row in rows:
         if count < size and scores[row, VIOLATION] < math.inf:
-            copy_row(leaving, count, genomes, row)
-            for column in range(scores.shape[1]):
-                papers[count, column] = scores[row, column]
-            papers[count, SOURCE] = island
+            rows[count] = row
             count += 1
-    return leaving[:count], papers[:count]
+    return rows[:count]
 
 
 @kernel
-def _admit(
-    genomes: Genomes,
-    scores: Scores,
-    migrants: Genomes,
-    papers: Scores,
-    at_random: bool,
-    only_worse: bool,
-    stream: Stream,
-) -> None:
+def _places(
+    scores: Scores, migrants: Scores, at_random: bool, only_worse: bool, stream: Stream
+) -> Indices:
     size = len(scores)
-    newcomers = ranked(papers, size, False)
-    places = distinct(stream, size, size) if at_random else ranked(scores, len(newcomers), True)
+    newcomers = ranked(migrants, size, False)
+    rows = distinct(stream, size, size) if at_random else ranked(scores, len(newcomers), True)
     best = ranked(scores, 1, False)[0]
-    admitted = 0
-    for place in places:
+    places, admitted = np.full(len(migrants), -1), 0
+    for row in rows:
         if admitted == len(newcomers):
             break
-        newcomer = newcomers[admitted]
         # The island's own best gives way only to a better one, whatever the policy.
-        if (only_worse or place == best) and not beats(papers, newcomer, scores, place):
-            continue
-        copy_row(genomes, place, migrants, newcomer)
-        copy_row(scores, place, papers, newcomer)
-        papers[newcomer, ADMITTED] = 1.0
-        admitted += 1
+        if not (only_worse or row == best) or beats(migrants, newcomers[admitted], scores, row):
+            places[newcomers[admitted]] = row
+            admitted += 1
+    return places

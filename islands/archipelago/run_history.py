@@ -1,89 +1,72 @@
 """The run's record: the islands' reports, merged in the order epoch, generation, island."""
 
 import copy
-import math
-from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
-from islands.archipelago import island_history as log
-from islands.archipelago.messages import Front, IslandStatus, Report
-from islands.archipelago.migration import ADMITTED, SOURCE
 from islands.archipelago.spec import RunSpec
+from islands.archives import report as log
+from islands.archives.archive import NOTHING
+from islands.archives.report import Report
 from islands.core.ordering import VALUE
 from islands.core.thinning import is_kept
-from islands.core.types import Floats, Genomes, Indices, Plain, Score
+from islands.core.types import Columns, Genomes, Indices, Plain, Score
 
-Columns = dict[str, Any]
-"""Columns: arrays of numbers, or lists of text."""
 MILESTONE_BITS = 3
+_SAVED = ("target", "reached", "milestones", "evaluations", "drained_best")
 
 
 def meets(score: Score, target: float | None, sign: float) -> bool:
     return target is not None and score <= (0.0, sign * target)
 
 
-@dataclass
 class RunHistory:
-    sign: float
-    target: float | None
-    reached: tuple[int, int] | None = None
-    """The generation and the evaluation that first met the target."""
-    best: Score = (math.inf, -math.inf)
-    best_generation: int = 0
-    best_genome: Genomes | None = None
-    milestones: list[tuple[int, Genomes, float]] = field(default_factory=list)
-    evaluations: int = 0
-    drained_best: Score = (math.inf, -math.inf)
-    reports: list[Report] = field(default_factory=list)
+    def __init__(self, spec: RunSpec, saved: Plain | None = None) -> None:
+        self.archive, self.sign, self.target = spec.archive.new(spec), spec.sign, spec.stop.target
+        self.reached: tuple[int, int] | None = None
+        """The generation and the evaluation that first met the target."""
+        self.milestones: list[tuple[int, Genomes, float]] = []
+        self.evaluations, self.drained_best = 0, NOTHING
+        self._reports: list[Report] = []
+        self._snapshots: dict[str, list[Columns]] = {}
+        if saved is not None:
+            saved = copy.deepcopy(saved)
+            self.archive = spec.archive(**saved.pop("archive"))
+            vars(self).update(saved)
+            if self.target != spec.stop.target:
+                self.target, self.reached = spec.stop.target, None
 
-    @classmethod
-    def new(cls, spec: RunSpec) -> "RunHistory":
-        return cls(spec.problem.sign, spec.stop.target)
-
-    @classmethod
-    def restore(cls, state: Plain, target: float | None) -> "RunHistory":
-        scores: Plain = {name: tuple(state[name]) for name in ("best", "drained_best")}
-        ledger = cls(**copy.deepcopy(state) | scores)
-        if target != ledger.target:
-            ledger.target, ledger.reached = target, None
-        return ledger
-
-    def state(self) -> Plain:
-        assert not self.reports, "drain first"
-        return copy.deepcopy(vars(self))
+    def save(self) -> Plain:
+        assert not self._reports, "drain first"
+        saved = {name: getattr(self, name) for name in _SAVED}
+        return copy.deepcopy(saved | {"archive": vars(self.archive)})
 
     def enter(self, reports: list[Report]) -> None:
         """Add an epoch. The work on its rows waits for `drain`, which does many at once."""
-        self.reports += reports
-        self._follow(reports)
-        if is_kept(reports[0].epoch, MILESTONE_BITS):
+        reports = self.archive.merge(reports)
+        self._reports += reports
+        if reports and is_kept(reports[0].epoch, MILESTONE_BITS):
             self.mark_milestone()
 
-    def achievement(self) -> tuple[Score, int]:
-        """The score and the generation by which the target and stagnation are judged."""
-        return self.best, self.best_generation
-
-    def statuses(self, own: list[IslandStatus]) -> list[IslandStatus]:
-        return own
-
-    def front(self) -> tuple[Front, Floats] | None:
-        """With several objectives: the merged front, and the reference point."""
-        return None
-
     def mark_milestone(self) -> None:
-        genome, value = self.best_genome, self.sign * self.best[VALUE]
+        genome, value = self.archive.best_genome, self.sign * self.archive.best[VALUE]
         if genome is None:
             return
         if not any(v == value and np.array_equal(g, genome) for _, g, v in self.milestones[-1:]):
-            self.milestones.append((self.best_generation, genome, value))
+            self.milestones.append((self.archive.best_generation, genome, value))
+        for name, rows in self.archive.snapshot().items():
+            self._snapshots.setdefault(name, []).append(rows)
 
     def drain(self) -> dict[str, Columns]:
         """The rows of the epochs entered since the last call, in the user's sign."""
-        reports, self.reports = [report for report in self.reports if len(report.rows)], []
+        snapshots = {
+            name: {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
+            for name, parts in self._snapshots.items()
+        }
+        reports = [report for report in self._reports if len(report.rows)]
+        self._reports, self._snapshots = [], {}
         if not reports:
-            return {}
+            return snapshots
         counts = np.array([len(report.rows) for report in reports])
         rows = np.concatenate([report.rows for report in reports])
         island = np.repeat([report.island for report in reports], counts)
@@ -103,22 +86,18 @@ class RunHistory:
             "generation_best": self.sign * rows[:, log.GENERATION_BEST],
             "diversity": rows[:, log.DIVERSITY],
         }
-        first_rows = np.cumsum(counts) - counts
+        gains = self._gains(reports, np.cumsum(counts) - counts, history, total - batch)
         tables = {
             "history": {name: column[order] for name, column in history.items()},
-            "improvements": self._improvements(reports, first_rows, history, total - batch),
+            "improvements": self.archive.improvements(gains, history, self.sign),
             "migrations": self._migrations(reports),
             "adaptation": _adaptation(reports),
         }
-        return {name: table for name, table in tables.items() if len(table["generation"])}
+        return snapshots | {
+            name: table for name, table in tables.items() if len(table["generation"])
+        }
 
-    def _follow(self, reports: list[Report]) -> None:
-        leader = min(reports, key=lambda report: (report.best, report.best_generation))
-        if leader.best < self.best:
-            self.best, self.best_generation = leader.best, leader.best_generation
-            self.best_genome = leader.best_genome
-
-    def _improvements(
+    def _gains(
         self, reports: list[Report], first_rows: Indices, history: Columns, before: Indices
     ) -> Columns:
         """The islands' gains that also beat the run's best, each at its exact evaluation."""
@@ -143,21 +122,22 @@ class RunHistory:
         }
 
     def _migrations(self, reports: list[Report]) -> Columns:
-        arrived = [(r, r.arrivals) for r in reports if r.arrivals is not None]
-        counts = [len(papers) for _, papers in arrived]
-        papers: Floats = np.concatenate([np.empty((0, 4)), *(papers for _, papers in arrived)])
-        after = [int(report.rows[0, log.GENERATION]) - 1 for report, _ in arrived]
+        arrived = [(r, *r.arrivals) for r in reports if r.arrivals is not None]
+        if not arrived:
+            return {"generation": []}
+        hosts, scores, sources, places = zip(*arrived, strict=True)
+        counts = list(map(len, sources))
         return {
-            "generation": np.repeat(after, counts),
-            "source": papers[:, SOURCE].astype(np.int64),
-            "destination": np.repeat([report.island for report, _ in arrived], counts),
-            "value": self.sign * papers[:, VALUE],
-            "admitted": papers[:, ADMITTED].astype(bool),
+            "generation": np.repeat([int(r.rows[0, log.GENERATION]) - 1 for r in hosts], counts),
+            "source": np.array([source for own in sources for source in own], np.int64),
+            "destination": np.repeat([report.island for report in hosts], counts),
+            "value": self.sign * np.concatenate(scores)[:, VALUE],
+            "admitted": np.concatenate(places) >= 0,
         }
 
 
 def _adaptation(reports: list[Report]) -> Columns:
-    readings = [(r, *gauge) for r in reports if r.metrics for gauge in r.metrics.items()]
+    readings = [(r, *metric) for r in reports if r.metrics for metric in r.metrics.items()]
     return {
         "epoch": np.array([report.epoch for report, _, _ in readings]),
         "generation": np.array([report.generation for report, _, _ in readings]),

@@ -8,7 +8,7 @@ from islands.archipelago.spec import UNLIMITED, RunSpec
 from islands.core.streams import spawn
 from islands.core.types import Plain
 
-_STEERING_STREAM = 2
+_ALLOCATOR_STREAM = 2
 
 
 class Schedule:
@@ -19,43 +19,43 @@ class Schedule:
         batches = list(map(spec.batch_of, spec.islands))
         self._even = Allocation(batches, [None] * len(batches))
         self._state: Plain = copy.deepcopy(state or {}) or {
-            "stream": spawn(spec.seed, _STEERING_STREAM),
+            "stream": spawn(spec.seed, _ALLOCATOR_STREAM),
             "memory": {},
             "ordered": self._first,
-            # BudgetAllocator is asked once for an epoch, but a restored run repeats open orders.
+            # The allocator is asked once for an epoch, but a restored run repeats open plans.
             "open": {},
         }
 
-    def state(self) -> Plain:
+    def save(self) -> Plain:
         return copy.deepcopy(self._state)
 
     def forget(self, epoch: int) -> None:
-        self._state["open"].pop(str(epoch), None)
+        self._state["open"].pop(epoch, None)
 
     def terms(
-        self, epoch: int, news: list[IslandStats]
+        self, epoch: int, stats: list[IslandStats]
     ) -> Iterable[tuple[int, int, int, Plain | None]]:
         """For each island: its batch, its evaluations at the end, those allowed, its settings."""
-        starts, batches, settings = self._course(epoch, news)
+        starts, batches, settings = self._allocation(epoch, stats)
         ends = _after(starts, batches, self._every if epoch else 1)
         allowed = ends
         if sum(ends) > self._budget:
             allowed = _after(starts, _shares(max(self._budget - sum(starts), 0), batches), 1)
         return zip(batches, ends, allowed, settings, strict=True)
 
-    def _course(
-        self, epoch: int, news: list[IslandStats]
+    def _allocation(
+        self, epoch: int, stats: list[IslandStats]
     ) -> tuple[list[int], list[int], list[Plain | None]]:
         state, even = self._state, self._even
         if epoch == 0:
             return [0] * len(self._first), self._first, even.settings
         if self._allocator is None:
             return _after(self._first, even.batches, (epoch - 1) * self._every), *even
-        if str(epoch) not in state["open"]:
-            course = self._allocator.allocate(state["memory"], news, even, state["stream"])
-            state["open"][str(epoch)] = state["ordered"], *course
-            state["ordered"] = _after(state["ordered"], course.batches, self._every)
-        starts, batches, settings = state["open"][str(epoch)]
+        if epoch not in state["open"]:
+            allocation = self._allocator.allocate(state["memory"], stats, even, state["stream"])
+            state["open"][epoch] = state["ordered"], *allocation
+            state["ordered"] = _after(state["ordered"], allocation.batches, self._every)
+        starts, batches, settings = state["open"][epoch]
         return starts, batches, settings
 
 

@@ -10,6 +10,8 @@ from islands.algorithms.algorithm import Algorithm, Method
 from islands.algorithms.allocation import BudgetAllocator
 from islands.archipelago.migration import Migration
 from islands.archipelago.topology import Topology
+from islands.archives import archive_for
+from islands.archives.archive import Archive
 from islands.core.types import Genomes, Positive
 from islands.problems.problem import Problem
 
@@ -47,15 +49,22 @@ class RunSpec:
     stop: Stop
     allocator: BudgetAllocator | None = None
 
+    @functools.cached_property
+    def archive(self) -> type[Archive]:
+        return archive_for(self.problem)
+
+    @property
+    def sign(self) -> float:
+        """-1 if a larger `best_value` is better, and otherwise 1."""
+        return self.archive.sign(self.problem)
+
     def algorithm_on(self, index: int) -> Algorithm:
         island = self.islands[index]
         return island.algorithm.on_island(index, self.problem.space, island.population)
 
     def batch_of(self, island: IslandSpec) -> int:
         """The evaluations in one of its generations."""
-        algorithm, population = island.algorithm, island.population
-        again = algorithm.survivors(population) if self.problem.changes else 0
-        return algorithm.batch_size(population) + (again or 0)
+        return self.archive.batch_size(island.algorithm, island.population)
 
     def budget(self) -> int | None:
         """The evaluations that the limits on them and on generations allow."""

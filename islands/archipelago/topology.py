@@ -9,9 +9,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from islands.archipelago.migration import Migrants
-from islands.core.streams import distinct, spawn
-from islands.core.types import Count, CountOrZero, Stream
+from islands.archives.report import Migrants
+from islands.core.rng import Rng
+from islands.core.streams import distinct
+from islands.core.types import Count, CountOrZero
 from islands.errors import BadInput
 
 Edge = tuple[int, int]
@@ -22,6 +23,7 @@ MOST_FULLY_CONNECTED = 1024
 class Topology(ABC):
     changes: ClassVar[bool] = False
     """Whether the edges are drawn anew for every migration."""
+    needs_single_best: ClassVar[bool] = False
 
     def deliver(
         self, emigrants: list[Migrants | None], sources: list[list[int]]
@@ -30,14 +32,14 @@ class Topology(ABC):
         return [_together([emigrants[source] for source in own]) for own in sources]
 
     @abstractmethod
-    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+    def connect(self, islands: int, rng: Rng) -> Iterable[Edge]:
         """Pairs of source and destination. Loops and repeats are dropped."""
 
     def sources(self, islands: int, seed: int, epoch: int) -> list[list[int]]:
         """For each island, those that send to it."""
         senders: list[list[int]] = [[] for _ in range(islands)]
         for source, destination in sorted(
-            set(self.connect(islands, spawn(seed, _TOPOLOGY_STREAM, epoch)))
+            set(self.connect(islands, Rng(seed, _TOPOLOGY_STREAM, epoch)))
         ):
             if source != destination:
                 senders[destination].append(source)
@@ -46,7 +48,7 @@ class Topology(ABC):
 
 @dataclass(frozen=True)
 class Isolated(Topology):
-    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+    def connect(self, islands: int, rng: Rng) -> Iterable[Edge]:
         return []
 
 
@@ -54,7 +56,7 @@ class Isolated(Topology):
 class Ring(Topology):
     """One way: each island sends to the next."""
 
-    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+    def connect(self, islands: int, rng: Rng) -> Iterable[Edge]:
         return [(island, (island + 1) % islands) for island in range(islands)]
 
 
@@ -62,7 +64,7 @@ class Ring(Topology):
 class Torus(Topology):
     """The squarest grid that the islands fill, wrapped; each sends to its four neighbours."""
 
-    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+    def connect(self, islands: int, rng: Rng) -> Iterable[Edge]:
         rows = max(r for r in range(1, math.isqrt(islands) + 1) if islands % r == 0)
         columns = islands // rows
         for island in range(islands):
@@ -75,13 +77,13 @@ class Torus(Topology):
 class Star(Topology):
     """Island 0 exchanges with every other."""
 
-    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+    def connect(self, islands: int, rng: Rng) -> Iterable[Edge]:
         return [edge for island in range(islands) for edge in ((0, island), (island, 0))]
 
 
 @dataclass(frozen=True)
 class Full(Topology):
-    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+    def connect(self, islands: int, rng: Rng) -> Iterable[Edge]:
         if islands > MOST_FULLY_CONNECTED:
             raise BadInput(f"topology=full joins at most {MOST_FULLY_CONNECTED:,} islands.")
         return itertools.permutations(range(islands), 2)
@@ -91,11 +93,13 @@ class Full(Topology):
 class Broadcast(Isolated):
     """The island with the best emigrant sends to every other."""
 
+    needs_single_best = True
+
     def deliver(
         self, emigrants: list[Migrants | None], sources: list[list[int]]
     ) -> list[Migrants | None]:
-        groups = [group for group in emigrants if group is not None and len(group.papers)]
-        leading = min(groups, key=lambda group: min(group.papers.tolist()), default=None)
+        groups = [group for group in emigrants if group is not None and len(group[1])]
+        leading = min(groups, key=lambda group: min(group[1].tolist()), default=None)
         return [None if group is leading else leading for group in emigrants]
 
 
@@ -106,9 +110,9 @@ class Random(Topology):
     changes = True
     degree: Count
 
-    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+    def connect(self, islands: int, rng: Rng) -> Iterable[Edge]:
         for island in range(islands):
-            for offset in distinct(stream, islands - 1, min(self.degree, islands - 1)).tolist():
+            for offset in distinct(rng.stream, islands - 1, min(self.degree, islands - 1)).tolist():
                 yield island, (island + 1 + offset) % islands
 
 
@@ -116,7 +120,7 @@ class Random(Topology):
 class Custom(Topology):
     edges: list[tuple[CountOrZero, CountOrZero]]
 
-    def connect(self, islands: int, stream: Stream) -> Iterable[Edge]:
+    def connect(self, islands: int, rng: Rng) -> Iterable[Edge]:
         for source, destination in self.edges:
             if max(source, destination) >= islands or source == destination:
                 raise BadInput(
@@ -130,4 +134,7 @@ def _together(groups: list[Migrants | None]) -> Migrants | None:
     if len(groups) == 1:
         return groups[0]
     present = [group for group in groups if group is not None]
-    return Migrants(*map(np.concatenate, zip(*present, strict=True))) if present else None
+    if not present:
+        return None
+    genomes, scores, sources = zip(*present, strict=True)
+    return np.concatenate(genomes), np.concatenate(scores), [*itertools.chain(*sources)]

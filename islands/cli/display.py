@@ -9,8 +9,8 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 
 from islands.archipelago.archipelago import Progress
-from islands.archipelago.messages import IslandStatus
 from islands.archipelago.spec import RunSpec
+from islands.archives.report import IslandStatus
 from islands.cli import text
 from islands.runtime.executor import Watcher
 
@@ -46,7 +46,7 @@ class Display(Watcher):
 class RunDisplay(Display):
     def __init__(self, spec: RunSpec) -> None:
         super().__init__()
-        self._problem, self._stop = spec.problem, spec.stop
+        self._problem, self._stop, self._sign = spec.problem, spec.stop, spec.sign
 
     def progress(self, progress: Progress, seconds: float) -> None:
         statuses, (usual, longest) = progress.statuses, progress.activity
@@ -77,7 +77,7 @@ class RunDisplay(Display):
         if violation == math.inf:
             return "-", "nothing yet"
         best = text.solution(self._problem.space.decode(status.best_genome), width, digits=4)
-        return text.number(self._problem.sign * value) + ("*" if violation else ""), best
+        return text.number(self._sign * value) + ("*" if violation else ""), best
 
     def _time_left(self, generation: int, evaluations: int, seconds: float) -> list[str]:
         stop = self._stop

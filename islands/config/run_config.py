@@ -14,13 +14,13 @@ from islands.algorithms.algorithm import Method
 from islands.algorithms.allocation import BudgetAllocator
 from islands.archipelago.spec import IslandSpec, RunSpec, Stop
 from islands.archipelago.topology import Topology
+from islands.archives import archive_for
 from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue
 from islands.config.inputs import Inputs, inputs_of, inputs_of_classes
 from islands.config.origin import Origin
 from islands.config.overrides import Expression, Overrides, name_of, with_preset
 from islands.config.per_island import PER_ISLAND, Resolution, island_settings, resolve_islands
 from islands.config.stages import Resolved, escaped, nested
-from islands.config.suitability import check_algorithm, check_exchange
 from islands.config.values import exactly
 from islands.errors import BadInput
 from islands.operators.operator import Crossover, Mutation, Selection
@@ -207,9 +207,10 @@ class Composer:
                 "Nothing would stop this run. Give stop.evaluations, stop.generations, "
                 "stop.seconds, stop.target or stop.stagnation."
             )
-        check_exchange(problem, topology, migration, stop)
         allocator = _allocator(islands, problem)
-        return RunSpec(base.values["seed"], problem, islands, topology, migration, stop, allocator)
+        spec = RunSpec(base.values["seed"], problem, islands, topology, migration, stop, allocator)
+        spec.archive.check_run(spec)
+        return spec
 
 
 def _hidden_numbers(resolved: Resolved, sections: tuple[str, ...]) -> Inputs:
@@ -236,7 +237,8 @@ def _island(resolved: Resolved, problem: Problem) -> IslandSpec:
     population, points = resolved.values["population"], resolved.values["initial"]
     operators = {group: _build(resolved, group) for group in OPERATOR_GROUPS if group in choices}
     algorithm = _build(resolved, "algorithm", **operators)
-    check_algorithm(problem, algorithm, population, choices)
+    names = (f"{group}={choices[group]}" for group in ("algorithm", "problem"))
+    archive_for(problem).check_algorithm(algorithm, population, *names)
     parts = {"algorithm": algorithm} | operators
     for group, part in parts.items():
         if not isinstance(space, part.spaces):
@@ -256,9 +258,9 @@ def _island(resolved: Resolved, problem: Problem) -> IslandSpec:
 
 
 def _allocator(islands: tuple[IslandSpec, ...], problem: Problem) -> BudgetAllocator | None:
-    steered = [own for island in islands if (own := island.algorithm.allocator(problem.space))]
-    if len(set(map(type, steered))) > 1:
-        raise BadInput("algorithm=auto and algorithm=meta each allocate the whole run: choose one.")
-    if steered and len(steered) < steered[0].least_islands:
+    allocators = [own for island in islands if (own := island.algorithm.allocator(problem.space))]
+    if len(set(map(type, allocators))) > 1:
+        raise BadInput("algorithm=auto and algorithm=meta each steer the whole run: choose one.")
+    if allocators and len(allocators) < allocators[0].least_islands:
         raise BadInput("Meta-evolution is a contest between islands, so it needs two or more.")
-    return steered[0] if steered else None
+    return allocators[0] if allocators else None

@@ -18,6 +18,8 @@ Stream = NDArray[np.uint64]
 """The state of a random generator, advanced in place."""
 Plain = dict[str, Any]
 """Nested dicts and lists of numbers, text and arrays: what a checkpoint can hold."""
+Columns = dict[str, Any]
+"""Rows of a table, by column: arrays of numbers, or lists."""
 
 Probability = Annotated[float, Ge(0), Le(1)]
 Positive = Annotated[float, Gt(0)]

@@ -12,25 +12,18 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from islands.core import own_code
+from islands.core.evaluations import Evaluations
 from islands.core.ordering import VIOLATION, Failure
 from islands.core.streams import spawn
 from islands.core.types import Count, Floats, Name, Plain, Scores
 from islands.errors import BadInput
-from islands.problems.problem import (
-    MOST_OBJECTIVES,
-    Notes,
-    Problem,
-    failed,
-    joined,
-    users_traceback,
-)
+from islands.problems.problem import MOST_OBJECTIVES, Problem, users_traceback
 from islands.spaces.described import space_from
 from islands.spaces.space import Points
 from islands.spaces.variables import Variables
 
 Code = Name | Callable[..., Any]
-
-
+Notes = dict[int, str]
 Objectives = Annotated[int, Ge(1), Le(MOST_OBJECTIVES)]
 
 
@@ -88,6 +81,7 @@ class Function(UsersProblem):
             self._callable("problem.constraints", g) for g in listed if g is not None
         ]
         self._gives_columns: dict[int, bool] = {}
+        self._repeats = 0
 
     def own_functions(self) -> Sequence[Any]:
         return self._objective, *self._constraints, *self.space.own_code
@@ -105,20 +99,24 @@ class Function(UsersProblem):
             return np.asarray(values, np.float64)
         return self._row_per_point(0, values, genomes)
 
-    def score(self, genomes: Floats) -> Scores:
-        scores = super().score(genomes)
+    def score(self, genomes: Floats) -> Evaluations:
+        self._repeats = 0
+        batch = super().score(genomes)
         for place, constraint in enumerate(self._constraints, 1):
             limits = _checked_limits(self._call(constraint, genomes))
-            add_violations(scores, self._row_per_point(place, limits, genomes))
-        return scores
+            add_violations(batch.scores, self._row_per_point(place, limits, genomes))
+        batch.repeats = self._repeats
+        return batch
 
-    def assess(self, genomes: Floats) -> tuple[Scores, Notes]:
+    def assess(self, genomes: Floats) -> Evaluations:
         if not self._is_vectorized:
             return self._assess_each(genomes)
         if self.batch is None or len(genomes) <= self.batch:
             return super().assess(genomes)
         starts = range(0, len(genomes), self.batch)
-        return joined([self.assess(genomes[start : start + self.batch]) for start in starts])
+        return Evaluations.joined(
+            [self.assess(genomes[start : start + self.batch]) for start in starts]
+        )
 
     def _callable(self, key: str, code: Code) -> Callable[..., Any]:
         function: Callable[..., Any] = own_code.load(key, code) if isinstance(code, str) else code
@@ -162,12 +160,12 @@ class Function(UsersProblem):
         if table.shape != (count, count):
             self._gives_columns[place] = table.shape[0] != count
         elif place not in self._gives_columns:  # only a call with another count can tell
-            self.count_repeats(1)
+            self._repeats += 1
             alone = self._call(self.own_functions()[place], genomes[:1])
             self._gives_columns[place] = np.shape(alone)[0] != 1
         return np.ascontiguousarray(table.T) if self._gives_columns[place] else table
 
-    def _assess_each(self, genomes: Floats) -> tuple[Scores, Notes]:
+    def _assess_each(self, genomes: Floats) -> Evaluations:
         """No point is evaluated twice because another one failed."""
         notes: Notes = {}
         returned = _collect(self._calls(self._objective, genomes), len(genomes), notes)
@@ -176,8 +174,8 @@ class Function(UsersProblem):
             sums = map(_violation, self._calls(constraint, genomes))
             add_violations(scores, np.array(_collect(sums, len(genomes), notes)))
         if notes:
-            scores[list(notes)] = failed(Failure.EXCEPTION, self.score_columns)
-        return scores, notes
+            mark_failed(scores, list(notes), Failure.EXCEPTION)
+        return Evaluations(genomes, scores, notes)
 
     def _values(self, returned: list[Any], notes: Notes) -> Floats:
         count = len(returned)
@@ -242,4 +240,8 @@ def add_violations(scores: Scores, limits: Floats) -> None:
     if limits.shape[:1] != (len(scores),):
         raise ValueError(f"The constraints gave the shape {limits.shape} for {len(scores)} points.")
     scores[:, VIOLATION] += np.maximum(limits.reshape(len(scores), -1), 0).sum(axis=1)
-    scores[~np.isfinite(scores[:, VIOLATION])] = failed(Failure.NOT_FINITE, scores.shape[1])
+    mark_failed(scores, ~np.isfinite(scores[:, VIOLATION]), Failure.NOT_FINITE)
+
+
+def mark_failed(scores: Scores, rows: Any, kind: Failure) -> None:
+    scores[rows] = [math.inf, kind] + [0] * (scores.shape[1] - 2)

@@ -1,5 +1,6 @@
 import copy
-import math
+import functools
+import time
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from islands.core.calls import Call, is_unchanged
+from islands.core.evaluations import Evaluations
 from islands.core.fronts import OBJECTIVES, to_front_scores
 from islands.core.ordering import Failure, to_scores
 from islands.core.streams import spawn
@@ -26,8 +28,6 @@ NewFigure = Callable[[str], "Figure"]
 
 Those named NAME#1, NAME#2 and so on are the frames of one animation.
 """
-Notes = dict[int, str]
-"""What is known of some rows of a batch: a traceback, or a program's output."""
 LONGEST_NOTE = 16_000
 MOST_OBJECTIVES = 20
 _OCCASION_STREAMS = 3
@@ -59,11 +59,9 @@ class Occasion(NamedTuple):
 
 class Problem(ABC):
     space: Space
-    maximize: bool = False
-    """With several objectives it is true, of their hypervolume. See `set_objectives`."""
+    maximize: bool | list[bool] = False
+    """For all objectives, or for each."""
     objectives: int = 1
-    signs: Floats
-    """For each of several objectives, -1 if it is maximised and otherwise 1."""
     reference: Sequence[float] | None = None
     """The point from which hypervolume is measured. By default the first populations set it."""
     changes: bool = False
@@ -103,7 +101,7 @@ class Problem(ABC):
             if values is not None and len(values) != count:
                 raise BadInput(f"problem.{key} needs a value for each of {count} objectives.")
         self.objectives, self.reference = count, reference
-        self.signs, self.maximize = np.where(directions, -1.0, 1.0), count > 1 or directions[0]
+        self.maximize = maximize if count > 1 else directions[0]
 
     def on(self, occasion: Occasion | None) -> Self:
         if occasion is None:
@@ -134,19 +132,19 @@ class Problem(ABC):
         """The user's functions that it calls. A resume checks that they are unchanged."""
         return ()
 
-    def count_repeats(self, rows: int) -> None:
-        vars(self)["_repeats"] = self.take_repeats() + rows  # the user's class may be frozen
-
-    def take_repeats(self) -> int:
-        """How many rows `assess` has passed on a second time, since the last call."""
-        return int(vars(self).pop("_repeats", 0))
-
-    def without_secrets(self, notes: Notes) -> Notes:
-        return {row: redacted(note, self.secrets) for row, note in notes.items()}
+    def hide_secrets(self, batch: Evaluations) -> None:
+        for row, note in batch.notes.items():
+            batch.notes[row] = redacted(note, self.secrets)
 
     @property
     def sign(self) -> float:
+        """With one objective: -1 if it is maximised, and otherwise 1."""
         return -1.0 if self.maximize else 1.0
+
+    @functools.cached_property
+    def signs(self) -> Floats:
+        """The same for each objective."""
+        return np.where(self.maximize, -1.0, np.ones(self.objectives))
 
     @property
     def score_columns(self) -> int:
@@ -160,8 +158,8 @@ class Problem(ABC):
             return to_front_scores(values, self.signs)
         return to_scores(values, self.sign)
 
-    def score(self, genomes: Genomes) -> Scores:
-        """Override this to add constraints."""
+    def score(self, genomes: Genomes) -> Evaluations:
+        """Evaluate a batch, and raise what the objective raises."""
         values = np.ascontiguousarray(self.evaluate(genomes), dtype=np.float64)
         if values.shape != self.value_shape(len(genomes)):
             wanted = "one number" if self.objectives == 1 else f"{self.objectives} numbers"
@@ -169,17 +167,27 @@ class Problem(ABC):
                 f"The objective must give {wanted} for each point: for {len(genomes)} "
                 f"it gave the shape {values.shape}."
             )
-        return self.scores_of(values)
+        return Evaluations(genomes, self.scores_of(values))
 
-    def assess(self, genomes: Genomes) -> tuple[Scores, Notes]:
+    def assess(self, genomes: Genomes) -> Evaluations:
         """Score a batch. An exception costs only the rows that raise it on their own."""
         try:
-            return self.score(genomes), {}
+            return self.score(genomes)
         except (Exception, SystemExit) as error:
             if len(genomes) == 1:
-                return failed(Failure.EXCEPTION, self.score_columns), {0: users_traceback(error)}
-        self.count_repeats(len(genomes))
-        return joined([self.assess(genomes[row : row + 1]) for row in range(len(genomes))])
+                note = users_traceback(error)
+                return Evaluations.failure(genomes, Failure.EXCEPTION, self.score_columns, note)
+        batch = Evaluations.joined([self.assess(genome[None]) for genome in genomes])
+        batch.repeats += len(genomes)
+        return batch
+
+    def measure(self, genomes: Genomes, occasion: Occasion | None) -> Evaluations:
+        """Assess a batch, and time it. Each row gets an equal share of the time."""
+        started = time.perf_counter()
+        batch = self.on(occasion).assess(genomes)
+        batch.seconds = np.empty(len(genomes))
+        batch.seconds.fill((time.perf_counter() - started) / len(genomes))
+        return batch
 
 
 class CompiledProblem(Problem):
@@ -213,19 +221,6 @@ def spread(milestones: Sequence[Milestone], most: int) -> list[Milestone]:
     """So many of them, from the first to the last."""
     picks = np.unique(np.linspace(0, len(milestones) - 1, most).round().astype(int))
     return [milestones[pick] for pick in picks]
-
-
-def failed(kind: Failure, columns: int) -> Scores:
-    return np.array([[math.inf, kind] + [0] * (columns - 2)])
-
-
-def joined(parts: Sequence[tuple[Scores, Notes]]) -> tuple[Scores, Notes]:
-    """The assessments of consecutive batches, as one."""
-    notes, start = {}, 0
-    for scores, own in parts:
-        notes.update({start + row: note for row, note in own.items()})
-        start += len(scores)
-    return np.concatenate([scores for scores, _ in parts]), notes
 
 
 def users_traceback(error: BaseException) -> str:

@@ -13,12 +13,13 @@ from typing import IO, Any
 
 import numpy as np
 
+from islands.core.evaluations import Evaluations
 from islands.core.fronts import OBJECTIVES
 from islands.core.ordering import VALUE, VIOLATION, Failure
-from islands.core.types import CountOrZero, Floats, Scores
+from islands.core.types import CountOrZero, Floats
 from islands.errors import BadInput, did_you_mean
 from islands.problems.function import Objectives, UsersProblem, add_violations, existing
-from islands.problems.problem import LONGEST_NOTE, Notes, failed, joined
+from islands.problems.problem import LONGEST_NOTE
 from islands.spaces.variables import Variables
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{\{([^\W\d][\w.-]*)\}\}|(?<!\$)\{([^\W\d][\w.-]*)\}")
@@ -74,13 +75,13 @@ class Program(UsersProblem):
         return [hashlib.sha256(json.dumps(point).encode()).digest()[:16] for point in points]
 
     def evaluate(self, genomes: Floats) -> Floats:
-        scores, _ = self.assess(genomes)
+        scores = self.assess(genomes).scores
         values = self.signs * scores[:, OBJECTIVES if self.objectives > 1 else VALUE :]
         values[scores[:, VIOLATION] == np.inf] = np.nan
         return values.reshape(self.value_shape(len(scores)))
 
-    def assess(self, genomes: Floats) -> tuple[Scores, Notes]:
-        return joined([self._assess_one(point) for point in self.space.solutions(genomes)])
+    def assess(self, genomes: Floats) -> Evaluations:
+        return Evaluations.joined([self._assess_one(genome[None]) for genome in genomes])
 
     def _check_placeholders(self, names: list[str]) -> None:
         def placeholders(text: str) -> set[str]:
@@ -95,10 +96,11 @@ class Program(UsersProblem):
         for name in set(names) - used - placeholders("\n".join(self._templates.values())):
             raise BadInput(f"Neither problem.command nor a template holds {{{name}}}.")
 
-    def _assess_one(self, point: dict[str, Any]) -> tuple[Scores, Notes]:
-        def failure(kind: Failure, note: str) -> tuple[Scores, Notes]:
-            return failed(kind, self.score_columns), {0: note}
+    def _assess_one(self, genomes: Floats) -> Evaluations:
+        def failure(kind: Failure, note: str) -> Evaluations:
+            return Evaluations.failure(genomes, kind, self.score_columns, note)
 
+        (point,) = self.space.solutions(genomes)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             try:
                 status, printed, complaints = self._run(point, Path(scratch))
@@ -117,7 +119,7 @@ class Program(UsersProblem):
             return failure(Failure.EXCEPTION, f"The last line is not {wanted}.\n{output}")
         scores = self.scores_of(numbers[0, : self.objectives].reshape(self.value_shape(1)))
         add_violations(scores, numbers[:, self.objectives :])
-        return scores, {0: output}
+        return Evaluations(genomes, scores, {0: output})
 
     def _run(self, point: dict[str, Any], scratch: Path) -> tuple[int, str, str]:
         folder = scratch / "evaluation"

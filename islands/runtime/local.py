@@ -16,14 +16,15 @@ from islands.runtime.supervisor import Setup
 class LocalRuntime:
     is_remote = False
 
-    def __init__(self) -> None:
+    def __init__(self, controls: Controls) -> None:
+        self.controls = controls
         self._profiles: dict[int, ObjectiveProfile] = defaultdict(ObjectiveProfile)
         self._sandbox: Sandbox | None = None
 
     def slots(self) -> int:
         return 1
 
-    def place(self, work: Work, controls: Controls, share: int | None) -> Placement:
+    def place(self, work: Work, share: int | None) -> Placement:
         return _LocalPlacement(work, self._profiles[id(work.spec.problem)], self)
 
     def sandbox_for(self, work: Work) -> Sandbox:

@@ -25,8 +25,8 @@ ROUNDS_TO_JUDGE = 10
 class RayRuntime:
     is_remote = True
 
-    def __init__(self, settings: OnRay, works: Sequence[Work]) -> None:
-        self.fixed_actors = settings.actors
+    def __init__(self, settings: OnRay, works: Sequence[Work], controls: Controls) -> None:
+        self.controls, self.fixed_actors = controls, settings.actors
         self.has_own_code = any(has_own_code(work.spec) for work in works)
         self._evaluations = {work.evaluation for work in works}
         self._profiles: dict[int, ObjectiveProfile] = defaultdict(ObjectiveProfile)
@@ -60,9 +60,9 @@ class RayRuntime:
         room = max(self.actor_pool.room_for(1, 0), 1)
         return min(1, max(1000 * room // (self.fixed_actors or 1), 1) / 1000)
 
-    def place(self, work: Work, controls: Controls, share: int | None) -> Placement:
+    def place(self, work: Work, share: int | None) -> Placement:
         profile = self._profiles[id(work.spec.problem)]
-        return _RayPlacement(work, profile, self, controls, share)
+        return _RayPlacement(work, profile, self, share)
 
     def close(self) -> None:
         self.actor_pool.close()
@@ -70,15 +70,10 @@ class RayRuntime:
 
 class _RayPlacement(Placement):
     def __init__(
-        self,
-        work: Work,
-        profile: ObjectiveProfile,
-        runtime: RayRuntime,
-        controls: Controls,
-        share: int | None,
+        self, work: Work, profile: ObjectiveProfile, runtime: RayRuntime, share: int | None
     ) -> None:
         super().__init__(work, profile)
-        self._runtime, self._controls, self._share = runtime, controls, share
+        self._runtime, self._controls, self._share = runtime, runtime.controls, share
         self._actor_pool = runtime.actor_pool
         self._is_too_cheap_to_spread = False
 
@@ -133,7 +128,7 @@ class _RayPlacement(Placement):
         return 1 if self._is_too_cheap_to_spread else min(self.slots(), len(self.work.spec.islands))
 
     def _load(self, actors: list[Actor], state: Plain | None) -> None:
-        """Island i goes to actor i modulo their count. A single actor gets the planner too."""
+        """Island i goes to actor i modulo their count. A single actor gets the coordinator too."""
         spec, count = self.work.spec, len(actors)
         shared = self._actor_pool.share(pickled(spec, with_own_code=self._runtime.has_own_code))
         if count == 1:

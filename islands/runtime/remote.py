@@ -1,4 +1,4 @@
-"""Islands on Ray actors: spread over several, or gathered with their planner in one."""
+"""Islands on Ray actors: spread over several, or gathered with their coordinator in one."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -8,8 +8,9 @@ import threadpoolctl
 
 from islands.archipelago.archipelago import Archipelago, Progress, RunResult
 from islands.archipelago.group import InlineEvaluator, LocalGroup
-from islands.archipelago.messages import Activity, EpochPlan, IslandResult, IslandStatus, Report
+from islands.archipelago.messages import Activity, EpochPlan, IslandResult
 from islands.archipelago.spec import RunSpec
+from islands.archives.report import IslandStatus, Report
 from islands.core.types import Plain
 from islands.runtime.actors import Actor, ObjectRef, answers
 from islands.runtime.executor import Transport
@@ -42,9 +43,9 @@ class ActorGroup(LocalGroup):
         super().__init__(spec, members, states, InlineEvaluator(spec.problem))
         self._next_statuses = 0.0
 
-    def step(self, orders: list[EpochPlan]) -> _Step:
+    def step(self, plans: list[EpochPlan]) -> _Step:
         now, cpu = time.monotonic(), time.thread_time()
-        reports = self.work(orders, now + STEP_SECONDS)
+        reports = self.work(plans, now + STEP_SECONDS)
         news = None
         if now >= self._next_statuses or not reports:
             news = self.statuses(), self.activity()
@@ -53,13 +54,13 @@ class ActorGroup(LocalGroup):
 
 
 class SpreadGroup:
-    """Island i is on actor i modulo their count. Only orders and reports cross the wire."""
+    """Island i is on actor i modulo their count. Only plans and reports cross the wire."""
 
     def __init__(self, islands: int, actors: int, transport: Transport) -> None:
         self._count, self._stride, self._transport = islands, actors, transport
         self._busy: set[int] = set()
         self._unsent: dict[int, list[EpochPlan]] = {}
-        """An actor that has work left is listed here even if it has no new orders."""
+        """An actor that has work left is listed here even if it has no new plans."""
         self.cpu_seconds, self.steps = 0.0, 0
         self._activity = Activity()
         self._statuses: list[IslandStatus] = self._ask_all("statuses")
@@ -68,9 +69,9 @@ class SpreadGroup:
     def idle(self) -> bool:
         return not self._busy and not self._unsent
 
-    def work(self, orders: list[EpochPlan], deadline: float) -> list[Report]:
-        for order in orders:
-            self._unsent.setdefault(order.island % self._stride, []).append(order)
+    def work(self, plans: list[EpochPlan], deadline: float) -> list[Report]:
+        for plan in plans:
+            self._unsent.setdefault(plan.island % self._stride, []).append(plan)
         for actor in self._unsent.keys() - self._busy:
             self._transport.send(actor, "step", self._unsent.pop(actor))
             self._busy.add(actor)

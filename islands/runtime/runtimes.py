@@ -9,7 +9,8 @@ from typing import Protocol
 
 import threadpoolctl
 
-from islands.runtime.executor import Controls
+from islands.runtime.executor import Controls, Watcher
+from islands.runtime.faults import interruptions
 from islands.runtime.local import LocalRuntime
 from islands.runtime.placement import Placement
 from islands.runtime.settings import InProcess, OnRay, Work
@@ -19,11 +20,12 @@ from islands.runtime.warm_up import require_storable_memory, warm_up
 
 class Runtime(Protocol):
     is_remote: bool
+    controls: Controls
 
     def slots(self) -> int:
         """How many runs can go on side by side now."""
 
-    def place(self, work: Work, controls: Controls, share: int | None) -> Placement:
+    def place(self, work: Work, share: int | None) -> Placement:
         """A run in a sweep gets a `share` of the slots. With None it has them all."""
 
     def close(self) -> None: ...
@@ -42,29 +44,30 @@ def check_runnable(settings: OnRay | InProcess, works: Sequence[Work]) -> None:
 def open_runtime(
     settings: OnRay | InProcess,
     works: Sequence[Work],
-    controls: Controls,
+    watcher: Watcher,
     imports: Sequence[str] = (),
 ) -> Iterator[Runtime]:
     """`imports` are modules for later, which are loaded while Ray is waited for."""
 
     def warm_all() -> None:
         for work in works:
-            warm_up(work.spec, controls.watcher.notice)
+            warm_up(work.spec, watcher.notice)
         for module in imports:
             importlib.import_module(module)
 
-    with threadpoolctl.threadpool_limits(1):
+    with interruptions() as interrupted, threadpoolctl.threadpool_limits(1):
+        controls = Controls(watcher, interrupted)
         runtime: Runtime
         if isinstance(settings, InProcess):
             warm_all()
-            runtime = LocalRuntime()
+            runtime = LocalRuntime(controls)
         else:
             from islands.runtime.ray_runtime import RayRuntime
 
             # Compiling here, while Ray starts, spares every actor from doing it.
             warming = threading.Thread(target=warm_all, daemon=True)
             warming.start()
-            runtime = RayRuntime(settings, works)
+            runtime = RayRuntime(settings, works, controls)
             warming.join()
         with contextlib.closing(runtime):
             yield runtime

@@ -5,14 +5,14 @@ import math
 import os
 import subprocess
 import sys
-import time
 from multiprocessing.connection import Pipe
 from typing import Any
 
+from islands.core.evaluations import Evaluations
 from islands.errors import RunFailed
 from islands.problems.problem import Problem
 from islands.runtime.faults import WorkerLost
-from islands.runtime.supervisor import Assessed, Batch, Setup
+from islands.runtime.supervisor import Batch, Setup
 
 _THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
 # It detaches itself, because Ray kills an actor's children before they can clean up.
@@ -51,8 +51,8 @@ class Sandbox:
         setup.workspace.environment.update(self._limits)
         self._ask(setup)
 
-    def assess(self, batch: Batch) -> Assessed:
-        assessed: Assessed = self._ask(batch)
+    def assess(self, batch: Batch) -> Evaluations:
+        assessed: Evaluations = self._ask(batch)
         return assessed
 
     def send(self, worker: int, method: str, *arguments: Any) -> None:
@@ -88,10 +88,7 @@ class InThisProcess:
         ((self._genomes, self._occasion),) = arguments
 
     def receive(self, timeout: float) -> dict[int, Any]:
-        started = time.perf_counter()
-        problem = self._problem.on(self._occasion)
-        scores, notes = problem.assess(self._genomes)
-        return {0: Assessed(scores, notes, time.perf_counter() - started, problem.take_repeats())}
+        return {0: self._problem.measure(self._genomes, self._occasion)}
 
     def close(self) -> None:
         pass

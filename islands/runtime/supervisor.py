@@ -22,9 +22,10 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 import psutil
 
-from islands.core.ordering import VIOLATION, Failure, to_scores
-from islands.core.types import Genomes, Scores
-from islands.problems.problem import Notes, Occasion, failed, joined, users_part, users_traceback
+from islands.core.evaluations import Evaluations
+from islands.core.ordering import Failure, to_scores
+from islands.core.types import Genomes
+from islands.problems.problem import Occasion, users_part, users_traceback
 from islands.runtime.settings import Evaluation
 from islands.runtime.shipping import Workspace
 from islands.runtime.signals import handling
@@ -41,13 +42,6 @@ class Setup(NamedTuple):
 class Batch(NamedTuple):
     genomes: Genomes
     occasion: Occasion | None
-
-
-class Assessed(NamedTuple):
-    scores: Scores
-    notes: Notes
-    seconds: float
-    retries: int = 0
 
 
 class _Lost(Exception):
@@ -119,11 +113,9 @@ def _evaluate_forever(setup: Setup, connection: Connection, scratch: Path) -> No
         while True:
             batches, occasion = connection.recv()
             for genomes in batches:
-                started = time.perf_counter()
-                current = problem.on(occasion)
-                scores, notes = current.assess(genomes)
-                seconds = time.perf_counter() - started
-                connection.send((scores.tolist(), notes, seconds, current.take_repeats()))
+                batch = problem.measure(genomes, occasion)
+                batch.genomes = genomes[:, :0]  # the driver has them
+                connection.send(batch)
     finally:
         os._exit(1)
 
@@ -136,7 +128,7 @@ class _Supervisor:
     def serve(self) -> None:
         while (message := self._parent.recv()) is not None:
             if not isinstance(message, Batch):
-                self.release()
+                self.stop_child()
                 self._setup: Setup = message
             try:
                 self._ready_child()
@@ -146,7 +138,7 @@ class _Supervisor:
             except ImportError as error:
                 self._parent.send(error)
 
-    def release(self) -> None:
+    def stop_child(self) -> None:
         child, self._child = self._child, None
         if child is not None:
             child.kill()
@@ -159,45 +151,50 @@ class _Supervisor:
             except _Lost as loss:
                 trouble = loss.note
             if trouble:
-                self.release()
+                self.stop_child()
                 raise ImportError(f"The objective could not be loaded by a worker:\n{trouble}")
         return self._child
 
-    def _with_retries(self, batch: Batch) -> Assessed:
-        genomes, self._occasion = batch
-        scores, notes, seconds, retries = self._assess(genomes, self._setup.batch or len(genomes))
+    def _with_retries(self, request: Batch) -> Evaluations:
+        genomes, self._occasion = request
+        batch = self._assess(genomes, self._setup.batch or len(genomes))
         for _ in range(self._setup.evaluation.retries):
-            for row in np.flatnonzero(scores[:, VIOLATION] == math.inf).tolist():
-                again = self._assess(genomes[row : row + 1], 1)
-                scores[row], retries = again.scores[0], retries + 1
-                notes.pop(row, None)
-                notes |= dict.fromkeys([row], again.notes[0]) if again.notes else {}
-        return Assessed(scores, notes, seconds, retries)
+            if not len(failed := np.flatnonzero(batch.failed)):
+                break
+            both = Evaluations.joined([batch, self._assess(genomes[failed], 1)])
+            rows = np.arange(len(batch))
+            rows[failed] = np.arange(len(batch), len(both))
+            batch = both.take(rows)
+            batch.repeats = both.repeats + len(failed)
+        return batch
 
-    def _assess(self, genomes: Genomes, batch: int) -> Assessed:
-        waiting = deque(genomes[start : start + batch] for start in range(0, len(genomes), batch))
-        parts, seconds, retries, timeout = [], 0.0, 0, self._setup.evaluation.timeout
+    def _assess(self, genomes: Genomes, size: int) -> Evaluations:
+        waiting = deque(genomes[start : start + size] for start in range(0, len(genomes), size))
+        parts, repeats, setup = [], 0, self._setup
         while waiting:
             child = self._ready_child()
             with contextlib.suppress(OSError):  # if it has died, `receive` says how
                 child.connection.send((list(waiting), self._occasion))
             try:
                 while waiting:
-                    scores, notes, took, repeats = child.receive(timeout)
-                    parts.append((np.array(scores), notes))
-                    seconds, retries = seconds + took, retries + repeats
+                    started = time.perf_counter()
+                    parts.append(child.receive(setup.evaluation.timeout))
                     waiting.popleft()
             except _Lost as loss:
-                self.release()
-                rows = waiting.popleft()
+                seconds, rows = time.perf_counter() - started, waiting.popleft()
+                self.stop_child()
                 if len(rows) == 1:
+                    note = loss.note.rstrip()
                     parts.append(
-                        (failed(loss.kind, self._setup.score_columns), {0: loss.note.rstrip()})
+                        Evaluations.failure(rows[:, :0], loss.kind, setup.score_columns, note)
                     )
+                    parts[-1].seconds = np.array([seconds])
                 else:  # find the rows that are to blame
-                    retries += len(rows)
-                    waiting.extendleft(rows[row : row + 1] for row in reversed(range(len(rows))))
-        return Assessed(*joined(parts), seconds, retries)
+                    repeats += len(rows)
+                    waiting.extendleft(row[None] for row in rows[::-1])
+        batch = Evaluations.joined(parts)
+        batch.repeats += repeats
+        return batch
 
 
 def main(descriptor: int) -> None:
@@ -211,4 +208,4 @@ def main(descriptor: int) -> None:
         ):
             supervisor.serve()
     finally:
-        supervisor.release()
+        supervisor.stop_child()

@@ -13,6 +13,7 @@ from islands.archipelago.group import InlineEvaluator
 from islands.archipelago.island import Island
 from islands.archipelago.spec import IslandSpec, RunSpec, Stop
 from islands.archipelago.topology import Ring
+from islands.core.evaluations import Evaluations
 from islands.core.own_code import is_built_in
 from islands.core.tagging import first_unstorable
 from islands.core.types import Plain
@@ -31,7 +32,7 @@ class _MadeUpScores(InlineEvaluator):
             while (genomes := island.request()) is not None:
                 shape = self._problem.value_shape(len(genomes))
                 values = np.arange(math.prod(shape), dtype=np.float64).reshape(shape)
-                island.receive(self._problem.scores_of(values), {})
+                island.receive(Evaluations(genomes, self._problem.scores_of(values)))
         return True
 
 
@@ -54,7 +55,7 @@ def warm_up(spec: RunSpec, notify: Callable[[str], None] | None = None) -> None:
         for index, island in enumerate(spec.islands):
             algorithm = spec.algorithm_on(index)
             parts = (problem, problem.space, algorithm, *vars(algorithm).values())
-            if (kinds := (problem.objectives > 1, *map(type, parts))) not in _warm:
+            if (kinds := (spec.archive, *map(type, parts))) not in _warm:
                 with contextlib.suppress(Exception):  # the run itself will meet it, and report it
                     population = algorithm.dry_run_population or island.population
                     _dry_run(spec, IslandSpec(algorithm, population))
@@ -68,7 +69,7 @@ def require_storable_memory(spec: RunSpec) -> None:
             continue
         memories = []
         with contextlib.suppress(Exception):  # the run itself will meet it, and report it
-            memories = [own["population"]["memory"] for own in _dry_run(spec, island)["islands"]]
+            memories = [own["state"]["memory"] for own in _dry_run(spec, island)["islands"]]
         for memory in memories:
             if place := first_unstorable(memory, "memory"):
                 raise BadInput(

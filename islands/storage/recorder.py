@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from islands.archipelago.run_history import Columns
-from islands.core.types import Plain
+from islands.core.types import Columns, Plain
 from islands.errors import BadInput, RunFailed
-from islands.storage import frames
+from islands.storage import format_1, frames
 from islands.storage.folder import FORMAT, RUNNING, Folder, write_atomically
 from islands.storage.tables import read_chunks
 
@@ -29,7 +28,7 @@ class Recorder:
         self,
         folder: Folder,
         description: Plain,
-        submit: Callable[[Folder], None] | None,
+        submit: Callable[[Folder], None],
         *,
         keep: bool,
     ) -> None:
@@ -85,8 +84,7 @@ class Recorder:
         self.folder.set_status(state, offset=offset, **details)
         if "result" in details:
             (self.folder.path / _SO_FAR).unlink(missing_ok=True)
-        if self._submit is not None:
-            self._submit(self.folder)
+        self._submit(self.folder)
 
     def chunks(self) -> Iterator[Plain]:
         yield from read_chunks(self.folder.records, 0, self._written)
@@ -136,5 +134,7 @@ def newest_intact_checkpoint(folder: Folder) -> Plain:
             if checkpoint["format"] > FORMAT:
                 raise BadInput(f"{path} was written by a newer release of islands.")
             if checkpoint["offset"] <= recorded:
+                if "ledger" in checkpoint["state"]:
+                    checkpoint["state"] = format_1.upgraded(checkpoint["state"])
                 return checkpoint
     return {"format": FORMAT, "number": 0, "offset": 0, "seconds": 0.0}

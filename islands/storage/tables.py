@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import pyarrow as pa
 
-from islands.archipelago.run_history import Columns
-from islands.core.types import Plain
+from islands.core.types import Columns, Plain
 from islands.storage import frames
 
 if TYPE_CHECKING:

@@ -115,7 +115,7 @@ def test_a_fault_that_repeats_ends_the_run_with_its_cause():
 import os, sys
 from islands.algorithms.random_search import RandomSearch
 class Deadly(RandomSearch):
-    def tell(self, population, genomes, scores):
+    def tell(self, state, batch):
         if "default_worker" in sys.argv[0]:
             os._exit(1)
 """

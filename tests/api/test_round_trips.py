@@ -71,12 +71,12 @@ ALGORITHM = """
 import numpy as np
 from islands.algorithms.random_search import RandomSearch
 class Counting(RandomSearch):
-    def ask(self, population, space, stream):
-        memory = population.memory
+    def ask(self, state):
+        memory = state.memory
         counts = memory.setdefault("counts", {START})
         counts[7] = counts.get(7, np.float32(0)) + np.float32(0.1)
         counts[memory.setdefault("pair", (1, 2))] = 0
-        return super().ask(population, space, stream) / (1 + counts[7])
+        return super().ask(state) / (1 + counts[7])
 """
 
 

@@ -117,7 +117,7 @@ def test_a_run_that_fails_is_recorded_and_the_others_go_on():
         """
 from islands.algorithms.random_search import RandomSearch
 class Brittle(RandomSearch):
-    def tell(self, population, genomes, scores):
+    def tell(self, state, batch):
         raise ZeroDivisionError("my own bug")
 """,
     )

@@ -24,8 +24,10 @@ def test_no_score_outlives_its_generation_or_its_island():
         progress = Archipelago.in_one_process(spec).advance()
         assert progress.records["migrations"]["admitted"].all()
         for index, island in enumerate(progress.state["islands"]):
-            genomes, scores = (island["population"][name] for name in ("genomes", "scores"))
-            assert np.array_equal(spec.problem.on(Occasion(0, index, 9)).score(genomes), scores)
+            genomes, scores = (island["state"][name] for name in ("genomes", "scores"))
+            assert np.array_equal(
+                spec.problem.on(Occasion(0, index, 9)).score(genomes).scores, scores
+            )
 
 
 def test_a_migrant_is_evaluated_where_it_arrives():

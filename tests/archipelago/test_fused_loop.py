@@ -3,9 +3,8 @@ from dataclasses import dataclass
 import numpy as np
 import psutil
 import pytest
-from helpers import spec_of
+from helpers import spec_of, state_of
 
-from islands.algorithms.algorithm import Population
 from islands.algorithms.de import DifferentialEvolution
 from islands.archipelago.archipelago import Archipelago
 from islands.archipelago.island import Island
@@ -59,11 +58,11 @@ def test_a_subclass_that_changes_a_step_is_not_passed_over():
 
     @dataclass(frozen=True)
     class Forgetful(DifferentialEvolution):
-        def tell(self, population, genomes, scores):
+        def tell(self, state, batch):
             pass
 
     assert Shifted(2).compiled() is None and Sphere(2).compiled() is not None
-    assert Forgetful(0.5, 0.5).compiled(Population(None, None), Sphere(2).space) is None
+    assert Forgetful(0.5, 0.5).compiled(state_of([], [], Sphere(2).space)) is None
 
 
 def test_the_compiled_loop_frees_its_arrays():

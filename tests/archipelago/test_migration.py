@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from helpers import quick
 
-from islands.algorithms.algorithm import Population
 from islands.archipelago.migration import Migration
 from islands.core.ordering import to_scores
-from islands.core.streams import spawn
+from islands.core.population import Population
+from islands.core.rng import Rng
 
 TEXT = "EVOLUTION OF STRUCTURE, STEP BY STEP"
 PLANTED = {"island.0.initial": [TEXT], "stop.target": None, "migration.every": 2}
@@ -62,9 +62,9 @@ def population_of(*values):
 
 def after_arrival(replace, residents, arrivals, seed=0):
     policy = Migration(1, len(arrivals), 0, "best", replace)
-    population, stream = population_of(*residents), spawn(seed)
-    policy.admit(population, policy.emigrants(population_of(*arrivals), None, 1, stream), stream)
-    return population.genomes[:, 0].tolist()
+    places = policy.places(population_of(*residents), population_of(*arrivals), Rng(seed))
+    taken = dict(zip(places.tolist(), arrivals, strict=True))
+    return [taken.get(row, resident) for row, resident in enumerate(residents)]
 
 
 def test_who_is_replaced():
@@ -78,5 +78,5 @@ def test_who_is_replaced():
 @pytest.mark.parametrize(("leave", "leavers"), [("best", {1}), ("random", {1, 5, 7})])
 def test_who_leaves(leave, leavers):
     policy, population = Migration(1, 1, 0, leave, "worst"), population_of(5, 1, np.nan, 7)
-    left = {policy.emigrants(population, None, 0, spawn(seed)).genomes[0, 0] for seed in range(40)}
+    left = {population[policy.emigrants(population, Rng(seed))].values[0] for seed in range(40)}
     assert left == leavers

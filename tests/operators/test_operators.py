@@ -2,10 +2,11 @@ import itertools
 
 import numpy as np
 import pytest
+from helpers import state_of
 
-from islands.algorithms.algorithm import Population
 from islands.algorithms.de import DifferentialEvolution
 from islands.algorithms.generational import Generational
+from islands.core.evaluations import Evaluations
 from islands.core.ordering import to_scores
 from islands.core.streams import spawn
 from islands.operators import crossover, mutation, selection
@@ -90,19 +91,19 @@ def test_polynomial_mutation_has_debs_mean_move():
 
 def test_the_parent_wins_a_tie():
     algorithm = Generational(selection.Truncation(1), crossover.Clone(), mutation.Step(1.0, 1), 1)
-    population = Population(np.array([[5], [7]], np.uint8), to_scores(np.array([9.0, 3]), 1.0))
+    state = state_of(np.array([[5], [7]], np.uint8), to_scores(np.array([9.0, 3]), 1.0))
     for _ in range(2):
-        algorithm.tell(population, np.array([[8]], np.uint8), to_scores(np.array([3.0]), 1.0))
-    assert population.genomes.tolist() == [[7], [8]]
+        algorithm.tell(state, Evaluations(np.array([[8]], np.uint8), np.array([[0, 3.0]])))
+    assert state.genomes.tolist() == [[7], [8]]
 
 
 @pytest.mark.parametrize(("rate", "changed"), [(0.0, 1), (0.9, 1 + 0.9 * 9), (1.0, 10)])
 def test_de_is_rand_1_bin(rate, changed):
     levels = np.array([1.0, 10, 100, 1000])
-    population = Population(np.repeat(levels[:, None], 10, axis=1), np.zeros((4, 2)))
-    stream, space = spawn(0), Box([-1e4] * 10, [1e4] * 10)
+    space = Box([-1e4] * 10, [1e4] * 10)
+    state = state_of(np.repeat(levels[:, None], 10, axis=1), np.zeros((4, 2)), space)
     algorithm = DifferentialEvolution(0.5, rate)
-    trials = np.array([algorithm.ask(population, space, stream)[0] for _ in range(3000)])
+    trials = np.array([algorithm.ask(state)[0] for _ in range(3000)])
     mutants = {a + 0.5 * (b - c) for a, b, c in itertools.permutations(levels[1:])}
     assert set(trials.ravel()) - {1.0} == mutants
     assert (trials != 1).sum(axis=1).mean() == pytest.approx(changed, abs=0.05)

@@ -73,7 +73,7 @@ def test_an_exception_in_an_algorithm_on_an_actor_ends_the_run_with_its_tracebac
     code = """
 from islands.algorithms.random_search import RandomSearch
 class Faulty(RandomSearch):
-    def tell(self, population, genomes, scores):
+    def tell(self, state, batch):
         return 1 / 0
 """
     write("conf/faulty.py", code)

@@ -7,13 +7,15 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Ge, Gt, Le
 
-from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.algorithm import Algorithm
 from islands.algorithms.cmaes import distribution
 from islands.algorithms.cmaes.distribution import AGE, SIGMA
 from islands.algorithms.record import gap, is_flat, note_record, score_of
+from islands.algorithms.state import State
+from islands.core.evaluations import Evaluations
 from islands.core.ordering import ranked
 from islands.core.streams import numpy_generator
-from islands.core.types import Count, Floats, Plain, Probability, Score, Scores, Stream
+from islands.core.types import Count, Floats, Plain, Probability, Score, Stream
 from islands.errors import BadInput
 from islands.spaces.box import Box
 
@@ -52,24 +54,24 @@ class CMAES(Algorithm):
         if self.diagonal is False and space.length > MOST_FULL:
             raise BadInput(f"algorithm.diagonal=false takes at most {MOST_FULL:,} variables.")
 
-    def begin(self, population: Population, space: Box, stream: Stream, horizon: int) -> None:
-        memory = population.memory
-        first = self.offspring or max(len(population.genomes), 4)
-        note_record(population)
+    def begin(self, state: State[Box]) -> None:
+        memory = state.memory
+        first = self.offspring or max(len(state.genomes), 4)
+        note_record(state)
         memory |= {
             "first": first,
             "large": first,
             "spent": [0, 0],
             "is_small": False,
         }
-        memory["least_large"] = self.leap * math.sqrt(horizon / space.length)
-        self._start(memory, space, memory["record"][0], self.sigma, first)
+        memory["least_large"] = self.leap * math.sqrt(state.horizon / state.space.length)
+        self._start(memory, state.space, memory["record"][0], self.sigma, first)
 
-    def ask(self, population: Population, space: Box, stream: Stream) -> Floats:
-        memory = population.memory
-        note_record(population)
+    def ask(self, state: State[Box]) -> Floats:
+        memory = state.memory
+        note_record(state)
         if memory["is_over"]:
-            self._restart(memory, space, stream)
+            self._restart(memory, state.space, state.stream)
         own = memory["distribution"]
         return distribution.sample(
             own["mean"],
@@ -77,16 +79,16 @@ class CMAES(Algorithm):
             own["factor"],
             own["draws"],
             own["steps"],
-            space.low,
-            space.high,
-            space.width,
-            stream,
+            state.space.low,
+            state.space.high,
+            state.space.width,
+            state.stream,
         )
 
-    def tell(self, population: Population, genomes: Floats, scores: Scores) -> None:
-        memory = population.memory
-        note_record(population)
-        own, order = memory["distribution"], ranked(scores, len(scores), False)
+    def tell(self, state: State[Box], batch: Evaluations) -> None:
+        memory = state.memory
+        note_record(state)
+        own, order = memory["distribution"], ranked(batch.scores, len(batch.scores), False)
         deviation = distribution.update(
             own["mean"],
             own["numbers"],
@@ -100,14 +102,17 @@ class CMAES(Algorithm):
             memory["width"],
             memory["least"],
         )
-        population.genomes, population.scores = genomes.copy(), scores.copy()
-        memory["spent"][memory["is_small"]] += len(scores)
-        best, median = score_of(scores, order[0]), score_of(scores, order[len(order) // 2])
+        state.population = batch
+        memory["spent"][memory["is_small"]] += len(batch.scores)
+        best, median = (
+            score_of(batch.scores, order[0]),
+            score_of(batch.scores, order[len(order) // 2]),
+        )
         is_sound = memory["least_deviation"] <= deviation < MOST_DEVIATION
         memory["is_over"] = not is_sound or _has_ended(memory, best, median)
 
-    def metrics(self, population: Population) -> dict[str, float]:
-        own = population.memory["distribution"]
+    def metrics(self, state: State[Box]) -> dict[str, float]:
+        own = state.memory["distribution"]
         return {"step_size": float(own["numbers"][SIGMA]), "offspring": len(own["draws"])}
 
     def _restart(self, memory: Plain, space: Box, stream: Stream) -> None:

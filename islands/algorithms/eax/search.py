@@ -3,11 +3,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from islands.algorithms.algorithm import Algorithm, Population
+from islands.algorithms.algorithm import Algorithm
 from islands.algorithms.eax.breeding import breed
 from islands.algorithms.eax.two_opt import nearest_first, two_opt
 from islands.algorithms.record import note_record
-from islands.core.types import Count, Genomes, Scores, Stream
+from islands.algorithms.state import State
+from islands.core.evaluations import Evaluations
+from islands.core.types import Count, Genomes
 from islands.errors import BadInput
 from islands.spaces.tours import Tours, lengths
 
@@ -36,26 +38,32 @@ class EdgeAssembly(Algorithm):
     def uncounted_work(self, space: Tours) -> str:
         return "trial children and 2-opt moves"
 
-    def begin(self, population: Population, space: Tours, stream: Stream, horizon: int) -> None:
-        population.memory |= {"tours": population.genomes.copy(), "row": 0, "age": 0}
-        self._enter(POLISHING, population)
+    def begin(self, state: State[Tours]) -> None:
+        state.memory |= {"tours": state.genomes.copy(), "row": 0, "age": 0}
+        self._enter(POLISHING, state)
 
-    def ask(self, population: Population, space: Tours, stream: Stream) -> Genomes:
-        memory = population.memory
+    def ask(self, state: State[Tours]) -> Genomes:
+        memory = state.memory
         if memory["stalled"] >= self.patience + memory["age"] // 10:
-            self._move_on(population, space, stream)
+            self._move_on(state)
         tours: Genomes = memory["tours"]
         if memory["stage"] == POLISHING:
-            tours = tours[memory["row"] :][: 1 + CITIES_POLISHED_AT_ONCE // space.length]
+            tours = tours[memory["row"] :][: 1 + CITIES_POLISHED_AT_ONCE // state.space.length]
             for tour in tours:
-                if space.length > MOST_POLISHED_FROM_RANDOM:  # but a good initial tour stays
-                    both = np.stack([tour, nearest_first(tour, space.neighbours)])
-                    tour[:] = both[lengths(both, space.metric).argmin()]
-                two_opt(tour, space.metric, space.neighbours)
+                if state.space.length > MOST_POLISHED_FROM_RANDOM:  # but a good initial tour stays
+                    both = np.stack([tour, nearest_first(tour, state.space.neighbours)])
+                    tour[:] = both[lengths(both, state.space.metric).argmin()]
+                two_opt(tour, state.space.metric, state.space.neighbours)
             return tours.copy()
-        own, in_blocks = lengths(tours, space.metric), memory["stage"] == BLOCKS
+        own, in_blocks = lengths(tours, state.space.metric), memory["stage"] == BLOCKS
         changed = breed(
-            tours, own, self.children, in_blocks, space.metric, space.neighbours, stream
+            tours,
+            own,
+            self.children,
+            in_blocks,
+            state.space.metric,
+            state.space.neighbours,
+            state.stream,
         )
         shortest, memory["age"] = float(own.min()), memory["age"] + 1
         memory["stalled"] += 1 if changed else 1 + self.patience // 5
@@ -63,27 +71,29 @@ class EdgeAssembly(Algorithm):
             memory |= {"shortest": shortest, "stalled": 0}
         return tours.copy()
 
-    def tell(self, population: Population, genomes: Genomes, scores: Scores) -> None:
-        note_record(population)
-        memory = population.memory
-        rows = slice(memory["row"], memory["row"] + len(genomes))
-        population.genomes[rows], population.scores[rows] = genomes, scores
-        memory["row"] = rows.stop % len(population.genomes)
+    def tell(self, state: State[Tours], batch: Evaluations) -> None:
+        note_record(state)
+        memory = state.memory
+        rows = slice(memory["row"], memory["row"] + len(batch.genomes))
+        state.genomes[rows], state.scores[rows] = batch.genomes, batch.scores
+        memory["row"] = rows.stop % len(state.genomes)
         if memory["stage"] == POLISHING and memory["row"] == 0:
-            self._enter(SINGLE_CYCLES, population)
+            self._enter(SINGLE_CYCLES, state)
 
-    def metrics(self, population: Population) -> dict[str, float]:
-        return {"stage": population.memory["stage"]}
+    def metrics(self, state: State[Tours]) -> dict[str, float]:
+        return {"stage": state.memory["stage"]}
 
-    def _enter(self, stage: int, population: Population) -> None:
-        population.memory |= {"stage": stage, "stalled": 0, "shortest": math.inf}
+    def _enter(self, stage: int, state: State[Tours]) -> None:
+        state.memory |= {"stage": stage, "stalled": 0, "shortest": math.inf}
 
-    def _move_on(self, population: Population, space: Tours, stream: Stream) -> None:
-        memory = population.memory
+    def _move_on(self, state: State[Tours]) -> None:
+        memory = state.memory
         if memory["stage"] == SINGLE_CYCLES:
-            note_record(population)
-            memory["tours"][lengths(memory["tours"], space.metric).argmax()] = memory["record"][0]
-            self._enter(BLOCKS, population)
+            note_record(state)
+            memory["tours"][lengths(memory["tours"], state.space.metric).argmax()] = memory[
+                "record"
+            ][0]
+            self._enter(BLOCKS, state)
         else:
-            memory |= {"tours": space.sample(len(population.genomes), stream), "age": 0}
-            self._enter(POLISHING, population)
+            memory |= {"tours": state.sample(len(state.genomes)), "age": 0}
+            self._enter(POLISHING, state)

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from islands.core.evaluations import Evaluations
 from islands.core.types import CountOrZero, Floats, Genomes, Scores
 from islands.errors import BadInput
 from islands.problems.figures.biomorphs import Genes, draw_lineage, figure_of
 from islands.problems.figures.overlap import draw_lines
-from islands.problems.problem import Milestone, NewFigure, Notes, Problem
+from islands.problems.problem import Milestone, NewFigure, Problem
 
 CHOSEN, KEPT = 1, 2
 WINDOW = "islands: breeding"
@@ -30,8 +31,8 @@ class Breeding(Problem):
     def __init__(self, clicks: list[CountOrZero]) -> None:
         self.space, self._clicks = Genes(), clicks
 
-    def assess(self, genomes: Genomes) -> tuple[Scores, Notes]:
-        return self.score(genomes), {}  # after an error, asking again for each would not help
+    def assess(self, genomes: Genomes) -> Evaluations:
+        return self.score(genomes)  # after an error, asking again for each would not help
 
     def evaluate(self, genomes: Genomes) -> Floats:
         _, _, generation, company, first = self.occasion
