@@ -9,7 +9,7 @@ from scipy.stats import mannwhitneyu
 import islands
 from experiments.pictures import save
 from islands.config.run_config import Composer
-from islands.problems.growth.portrait import draw_plants
+from islands.gallery.lsystems.drawing import draw_plants
 
 SEEDS, DRAWN = range(12), 4
 WAYS = {"plant": "alone", "ecosystem": "in competition"}

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from islands.api.syncing import sync as sync
     from islands.api.tuning import tune as tune
     from islands.config.grid import Interval as Interval
-    from islands.spaces.chromosomes import Chromosomes as Chromosomes
-    from islands.spaces.expressions.formulas import Formulas as Formulas
+    from islands.gallery.chromosomes.space import Chromosomes as Chromosomes
+    from islands.gallery.genetic_programming.formulas import Formulas as Formulas
     from islands.spaces.permutations import Permutation as Permutation
     from islands.spaces.variables import Choice as Choice
     from islands.spaces.variables import Float as Float
@@ -33,8 +33,8 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "api.optimise": ["maximize", "minimize"],
     "spaces.variables": ["Choice", "Float", "Int"],
-    "spaces.chromosomes": ["Chromosomes"],
-    "spaces.expressions.formulas": ["Formulas"],
+    "gallery.chromosomes.space": ["Chromosomes"],
+    "gallery.genetic_programming.formulas": ["Formulas"],
     "spaces.permutations": ["Permutation"],
     "api.result": ["Result"],
     "api.resuming": ["resume"],

@@ -15,10 +15,10 @@ from islands.analysis.figures import render
 from islands.archipelago.archipelago import Archipelago
 from islands.config.catalogue import OPERATOR_GROUPS, Catalogue
 from islands.core.streams import spawn
+from islands.gallery.genetic_programming.formulas import Formulas
 from islands.problems.problem import Milestone, Occasion
 from islands.problems.trees import TABLE
 from islands.spaces.box import Box
-from islands.spaces.expressions.formulas import Formulas
 from islands.spaces.variables import Choice, Int
 from islands.storage import frames
 

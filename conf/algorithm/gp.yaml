@@ -1,4 +1,4 @@
-_target_: islands.algorithms.genetic_programming.GeneticProgramming
+_target_: islands.gallery.genetic_programming.algorithm.GeneticProgramming
 weights:
   crossover: 0.4
   subtree: 0.3

@@ -1,2 +1,2 @@
-_target_: islands.operators.chromosomes.Meiosis
+_target_: islands.gallery.chromosomes.operators.Meiosis
 rate: 0.9

@@ -1,2 +1,2 @@
-_target_: islands.operators.grammars.Stretch
+_target_: islands.gallery.lsystems.operators.Stretch
 rate: 0.1

@@ -1,2 +1,2 @@
-_target_: islands.operators.expressions.SubtreeCrossover
+_target_: islands.gallery.genetic_programming.operators.SubtreeCrossover
 rate: 0.9

@@ -1,4 +1,4 @@
-_target_: islands.spaces.chromosomes.Karyotype
+_target_: islands.gallery.chromosomes.space.Karyotype
 ploidy: 1
 chromosomes: 1
 dominance: order

@@ -1,4 +1,4 @@
-_target_: islands.operators.chromosomes.Chromosomal
+_target_: islands.gallery.chromosomes.operators.Chromosomal
 rate: null
 radius: null
 inversion: 0

@@ -1,2 +1,2 @@
-_target_: islands.operators.expressions.Hoist
+_target_: islands.gallery.genetic_programming.operators.Hoist
 rate: 0.3

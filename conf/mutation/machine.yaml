@@ -1,2 +1,2 @@
-_target_: islands.operators.automata.Machine
+_target_: islands.gallery.automata.operators.Machine
 changes: 3

@@ -1,2 +1,2 @@
-_target_: islands.operators.expressions.Point
+_target_: islands.gallery.genetic_programming.operators.Point
 rate: 0.3

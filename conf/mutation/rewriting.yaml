@@ -1,2 +1,2 @@
-_target_: islands.operators.grammars.Rewriting
+_target_: islands.gallery.lsystems.operators.Rewriting
 changes: 2

@@ -1,2 +1,2 @@
-_target_: islands.operators.expressions.Subtree
+_target_: islands.gallery.genetic_programming.operators.Subtree
 rate: 0.3

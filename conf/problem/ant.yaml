@@ -1,4 +1,4 @@
-_target_: islands.problems.programs.ant.Ant
+_target_: islands.gallery.genetic_programming.ant.Ant
 suggests:
   algorithm: gp
   crossover: subtree

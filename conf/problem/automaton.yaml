@@ -1,4 +1,4 @@
-_target_: islands.problems.automaton.Automaton
+_target_: islands.gallery.automata.prediction.Automaton
 sequence: "101110011101"
 cyclic: true
 states: 12

@@ -1,4 +1,4 @@
-_target_: islands.problems.figures.biomorphs.Biomorph
+_target_: islands.gallery.figures.biomorphs.Biomorph
 suggests:
   algorithm: climbers
   algorithm.patience: 100

@@ -1,4 +1,4 @@
-_target_: islands.problems.figures.breeding.Breeding
+_target_: islands.gallery.figures.breeding.Breeding
 clicks: []
 suggests:
   runtime: local

@@ -1,4 +1,4 @@
-_target_: islands.problems.butterflies.Butterflies
+_target_: islands.gallery.chromosomes.butterflies.Butterflies
 backgrounds: [darkolivegreen, burlywood, steelblue]
 period: 40
 by_island: false

@@ -1,4 +1,4 @@
-_target_: islands.problems.cellular.density.Density
+_target_: islands.gallery.cellular.density.Density
 cells: 149
 steps: 320
 starts: 200

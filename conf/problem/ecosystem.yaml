@@ -1,4 +1,4 @@
-_target_: islands.problems.growth.plants.Ecosystem
+_target_: islands.gallery.lsystems.plants.Ecosystem
 suggests:
   population: 64
   algorithm: generational

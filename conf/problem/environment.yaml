@@ -1,4 +1,4 @@
-_target_: islands.problems.environment.Environment
+_target_: islands.gallery.chromosomes.environment.Environment
 targets: ["110100111011000101101001110100", "011110010001101111000011011110"]
 period: 10
 uses:

@@ -1,4 +1,4 @@
-_target_: islands.problems.figures.letters.Letters
+_target_: islands.gallery.figures.letters.Letters
 data: ???
 suggests:
   islands: 2

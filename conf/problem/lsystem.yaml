@@ -1,4 +1,4 @@
-_target_: islands.problems.growth.lsystem.LSystem
+_target_: islands.gallery.lsystems.inference.LSystem
 suggests:
   algorithm: climbers
   crossover: stretch

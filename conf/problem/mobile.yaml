@@ -1,4 +1,4 @@
-_target_: islands.problems.programs.mobile.Mobile
+_target_: islands.gallery.genetic_programming.mobile.Mobile
 weights: [1, 2, 3, 4, 5, 6, 7]
 longest_arm: 5
 suggests:

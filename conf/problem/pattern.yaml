@@ -1,4 +1,4 @@
-_target_: islands.problems.cellular.pattern.Pattern
+_target_: islands.gallery.cellular.pattern.Pattern
 suggests:
   population: 10
   algorithm: generational

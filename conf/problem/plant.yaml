@@ -1,4 +1,4 @@
-_target_: islands.problems.growth.plants.Plant
+_target_: islands.gallery.lsystems.plants.Plant
 suggests:
   population: 64
   algorithm: generational

@@ -1,4 +1,4 @@
-_target_: islands.problems.programs.symbolic.Symbolic
+_target_: islands.gallery.genetic_programming.symbolic.Symbolic
 data: ???
 response: ???
 suggests:

@@ -86,5 +86,5 @@ def test_a_default_run_loads_none_of_the_other_families():
         [sys.executable, "-c", script], capture_output=True, check=True, text=True
     ).stdout
     assert "problems.sentence" in loaded
-    for unused in ("moocore", "PIL", "expressions", "chromosomes", "growth", "cellular", "eax"):
+    for unused in ("moocore", "PIL", "islands.gallery", "eax"):
         assert unused not in loaded

@@ -1,0 +1,1 @@
+"""Genetic algorithms on haploid, diploid and polyploid chromosomes."""

@@ -1,0 +1,132 @@
+"""Meiosis, and the mutations of genes and of whole chromosomes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from islands.core.calls import Call
+from islands.core.jit import helper, kernel
+from islands.core.padded import filled, splice
+from islands.core.streams import below, sites, uniform
+from islands.core.types import Count, Genomes, Indices, Probability, Stream
+from islands.errors import BadInput
+from islands.gallery.chromosomes.space import Chromosomes, parts_of
+from islands.operators.operator import Hyperparameter, KernelCrossover, KernelMutation
+
+Shape = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Meiosis(KernelCrossover):
+    """Each parent gives half of the sets. Each strand is one homologue, or two that cross once.
+
+    Of haploid parents, the two strands are the homologues.
+    """
+
+    spaces = (Chromosomes,)
+    rate: Probability
+
+    def call(self, space: Chromosomes) -> Call:
+        return Call(_meiosis, (self.rate, space.shape))
+
+
+@dataclass(frozen=True)
+class Chromosomal(KernelMutation):
+    """`rate` is each gene's chance of another allele, at most `radius` away in the alphabet.
+
+    The others are each strand's chances. A translocation swaps the ends of unlike chromosomes.
+    """
+
+    spaces = (Chromosomes,)
+    rate: Probability | None
+    radius: Count | None
+    inversion: Probability
+    deletion: Probability
+    duplication: Probability
+    translocation: Probability
+
+    def check(self, space: Chromosomes, population: int) -> None:
+        if self.translocation and space.karyotype.chromosomes == 1:
+            raise BadInput("mutation.translocation needs two or more chromosomes in a set.")
+
+    def hyperparameters(self, space: Chromosomes) -> dict[str, Hyperparameter]:
+        one_gene = 1 / space.letters.length
+        return {"rate": Hyperparameter(self.rate or one_gene, one_gene / 2, 1.0)}
+
+    def call(self, space: Chromosomes) -> Call:
+        rate = 1 / space.letters.length if self.rate is None else self.rate
+        chances = self.inversion, self.deletion, self.duplication, self.translocation
+        point = rate, self.radius or space.alleles, space.alleles, space.has_marks
+        return Call(_mutate, (*point, tuple(map(float, chances)), space.shape))
+
+
+@kernel
+def _meiosis(genomes: Genomes, rows: Indices, stream: Stream, rate: float, shape: Shape) -> Genomes:
+    ploidy, chromosomes, room = shape
+    parents = genomes.reshape(len(genomes), ploidy, chromosomes, room)
+    children = np.empty((len(rows) // 2, ploidy, chromosomes, room), genomes.dtype)
+    for i in range(len(children)):
+        for chromosome in range(chromosomes):
+            turn = below(stream, ploidy), below(stream, ploidy)
+            for copy in range(ploidy):
+                # A parent's strands are dealt out in turn, so that a gamete repeats none.
+                parent, own = rows[2 * i + copy % 2], (turn[copy % 2] + copy // 2) % ploidy
+                other = (own + 1 + below(stream, ploidy - 1)) % ploidy
+                first = parents[parent, own, chromosome]
+                second = parents[parent if ploidy > 1 else rows[2 * i + 1], other, chromosome]
+                shared, cut = min(filled(first), filled(second)), room
+                if shared > 1 and uniform(stream) < rate:
+                    cut = 1 + below(stream, shared - 1)
+                for k in range(room):
+                    children[i, copy, chromosome, k] = first[k] if k < cut else second[k]
+    return children.reshape(len(children), genomes.shape[1])
+
+
+@helper
+def _stretch(count: int, stream: Stream) -> tuple[int, int]:
+    a, b = below(stream, count), below(stream, count)
+    return min(a, b), min(max(a, b) + 1, count)
+
+
+@kernel
+def _mutate(
+    genomes: Genomes,
+    stream: Stream,
+    rate: float,
+    radius: int,
+    alleles: int,
+    has_marks: bool,
+    chances: tuple[float, float, float, float],
+    shape: Shape,
+) -> None:
+    genes, strands, chromosomes = genomes.reshape(-1), genomes.reshape(-1, shape[2]), shape[1]
+    for site in sites(stream, len(genes), rate):
+        if genes[site]:
+            old = parts_of(genes[site], alleles)[1]
+            low, high = max(old - radius, 0), min(old + radius, alleles - 1)
+            new = low + below(stream, high - low)
+            genes[site] += 2 * (new + (new >= old) - old)
+    for site in sites(stream, len(genes), rate * has_marks):
+        if genes[site]:
+            genes[site] += 1 - 2 * parts_of(genes[site], alleles)[2]
+    for kind in range(4):
+        for row in sites(stream, len(strands), chances[kind]):
+            strand, count = strands[row], filled(strands[row])
+            start, stop = _stretch(count, stream)
+            if kind == 0:
+                splice(strand, count, start, stop, strand[start:stop][::-1].copy())
+            elif kind == 1:
+                splice(strand, count, start, stop, strand[:0])
+            elif kind == 2:
+                splice(strand, count, stop, stop, strand[start:stop].copy())
+            else:
+                place = row % chromosomes
+                other = strands[
+                    row - place + (place + 1 + below(stream, chromosomes - 1)) % chromosomes
+                ]
+                end, tail = filled(other), strand[start:count].copy()
+                cut = below(stream, end)
+                if cut + len(tail) <= len(other) and splice(
+                    strand, count, start, count, other[cut:end]
+                ):
+                    splice(other, end, cut, end, tail)

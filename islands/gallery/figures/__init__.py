@@ -1,0 +1,1 @@
+"""Evolved pictures: biomorphs, and images made of letters."""

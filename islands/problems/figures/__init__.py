@@ -1,1 +1,0 @@
-"""Problems that are judged by their looks."""

@@ -1,1 +1,0 @@
-"""Typed expression trees, as flat rows."""
