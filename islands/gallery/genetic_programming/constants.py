@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from islands.core.interpreter import Bytecode, run
 from islands.core.jit import helper, kernel, summing_kernel
 from islands.core.streams import below
 from islands.core.types import Floats, Indices, Stream
-from islands.gallery.genetic_programming.evaluation import Machine, new_stack, run
+from islands.gallery.genetic_programming.evaluation import OpTable, bytecode, new_registers
 
 DIGITS = 10
 """Constants are rounded, so that a formula is short and is still exactly what was scored."""
@@ -68,21 +69,21 @@ def _residuals(values: Floats, response: Floats, rounds: bool) -> tuple[float, f
 
 
 @kernel
-def lines(genomes: Floats, machine: Machine, data: Data) -> Floats:
+def scaled_errors(genomes: Floats, table: OpTable, data: Data) -> Floats:
     """Rows of each tree's error, scale and shift."""
     found, values = np.empty((3, len(genomes))), np.empty(len(data.response))
-    stack = new_stack(genomes)
+    registers = new_registers(genomes)
     for i in range(len(genomes)):
-        run(genomes[i], machine, data.columns, i - i, stack, values)
+        run(bytecode(genomes[i], table), genomes[i], data.columns, i - i, registers, values)
         found[0, i], found[1, i], found[2, i] = _residuals(values, data.response, i == i)
     return found
 
 
 @kernel
 def _error(
-    genome: Floats, machine: Machine, data: Data, start: int, stack: Floats, out: Floats
+    code: Bytecode, genome: Floats, data: Data, start: int, registers: Floats, out: Floats
 ) -> float:
-    run(genome, machine, data.columns, start, stack, out)
+    run(code, genome, data.columns, start, registers, out)
     error, scale, _ = _residuals(out, data.response[start : start + len(out)], start < 0)
     return error if scale else math.inf
 
@@ -107,23 +108,23 @@ def _solve(equations: Floats, damping: float, work: Floats, count: int) -> None:
 def _fit(
     genome: Floats,
     places: Indices,
-    machine: Machine,
+    table: OpTable,
     data: Data,
     start: int,
     rows: int,
-    stack: Floats,
+    registers: Floats,
 ) -> None:
     """Levenberg and Marquardt's steps. Slopes are differences, so any primitive will do."""
-    count, damping = len(places), 1e-3
+    code, count, damping = bytecode(genome, table), len(places), 1e-3
     slopes, residuals, old = np.empty((count + 1, rows)), np.empty(rows), np.empty(count)
     equations, work = np.empty((count, count + 1)), np.empty((count, count + 1))
-    error = _error(genome, machine, data, start, stack, residuals)
+    error = _error(code, genome, data, start, registers, residuals)
     for _ in range(MOST_STEPS if error < math.inf else 0):
         for j in range(count):
             old[j] = genome[places[j]]
             nudge = 1e-7 * (abs(old[j]) + 1e-3)
             genome[places[j]] += nudge
-            _error(genome, machine, data, start, stack, slopes[j])
+            _error(code, genome, data, start, registers, slopes[j])
             genome[places[j]] = old[j]
             for i in range(rows):
                 slopes[j, i] = (residuals[i] - slopes[j, i]) / nudge
@@ -142,7 +143,7 @@ def _fit(
             for j in range(count):
                 moved = old[j] + work[j, count]
                 genome[places[j]] = _rounded(moved) if abs(moved) < 1e100 else old[j]
-            new = _error(genome, machine, data, start, stack, residuals)
+            new = _error(code, genome, data, start, registers, residuals)
             damping *= 0.05 if new < error else 40.0
             if new < error:
                 break
@@ -155,10 +156,10 @@ def _fit(
 
 @kernel
 def fit_constants(
-    genomes: Floats, constant: int, machine: Machine, data: Data, stream: Stream
+    genomes: Floats, constant: int, table: OpTable, data: Data, stream: Stream
 ) -> None:
     """The first tree's on all the rows, and each other's on a random stretch of them."""
-    size, total, stack = genomes.shape[1] // 2, len(data.response), new_stack(genomes)
+    size, total, registers = genomes.shape[1] // 2, len(data.response), new_registers(genomes)
     places = np.empty(size, np.int64)
     for i in range(len(genomes)):
         count, rows = 0, min(SAMPLED_ROWS, total) if i else total
@@ -168,4 +169,4 @@ def fit_constants(
         first = below(stream, max(count - MOST_FITTED, 0) + 1)
         if count:
             own = places[first : min(first + MOST_FITTED, count)]
-            _fit(genomes[i], own, machine, data, below(stream, total - rows + 1), rows, stack)
+            _fit(genomes[i], own, table, data, below(stream, total - rows + 1), rows, registers)

@@ -11,9 +11,10 @@ import numba
 import numpy as np
 
 from islands.core import own_code
+from islands.core.interpreter import USER_SIGNATURE, Op
 from islands.core.types import Floats
 from islands.errors import BadInput, did_you_mean
-from islands.gallery.genetic_programming.evaluation import OWN_SIGNATURE, Machine, Op, outputs
+from islands.gallery.genetic_programming.evaluation import OpTable, outputs
 from islands.gallery.genetic_programming.notation import CONSTANT, Primitive
 from islands.gallery.genetic_programming.trees import MOST_NODES, Trees
 from islands.spaces.space import Points
@@ -32,6 +33,10 @@ _BUILT_IN = {
         Primitive("if", (TRUTH, NUMBER, NUMBER), NUMBER),
     )
 }
+_OPS = {CONSTANT: Op.PARAMETER, "sub": Op.SUBTRACT, "mul": Op.MULTIPLY, "div": Op.DIVIDE}
+_OPS |= {"exp": Op.FAST_EXP, "log": Op.FAST_LOG, "sin": Op.FAST_SIN, "cos": Op.FAST_COS}
+_OPS |= {"square": Op.MULTIPLY}
+"""The interpreter's operations, where they do not have the primitive's name."""
 Function = Callable[..., Any]
 
 
@@ -67,24 +72,24 @@ class Formulas(Trees, Points):
         super().__init__(
             [*leaves, Primitive(CONSTANT, (), NUMBER), *built_in, *self._own], NUMBER, size
         )
-        self.machine()
+        self.op_table()
 
     def as_plain(self) -> dict[str, Any]:
         return {"formulas": {"inputs": self.inputs, "primitives": self._given, "size": self.size}}
 
-    def machine(self) -> Machine:
+    def op_table(self) -> OpTable:
         """Addresses hold in one process only, so they are not kept with the space."""
-        return _machine(tuple(self.primitives), tuple(self._own.items()))
+        return _op_table(tuple(self.primitives), tuple(self._own.items()))
 
     def rows(self, genomes: Floats) -> list["Formula"]:
-        machine = self.machine()
-        return [Formula(self, machine, genome) for genome in genomes.copy()]
+        table = self.op_table()
+        return [Formula(self, table, genome) for genome in genomes.copy()]
 
 
 @dataclass(frozen=True)
 class Formula:
     _space: Formulas
-    _machine: Machine
+    _op_table: OpTable
     _genome: Floats
 
     def __call__(self, *inputs: Any) -> Any:
@@ -92,7 +97,7 @@ class Formula:
         if len(inputs) != len(self._space.inputs):
             raise TypeError(f"The formula takes {', '.join(self._space.inputs)}.")
         columns = np.array(np.broadcast_arrays(*inputs), np.float64, order="C")
-        values = outputs(self._genome[None], self._machine, columns.reshape(len(inputs), -1))
+        values = outputs(self._genome, self._op_table, columns.reshape(len(inputs), -1))
         return values.reshape(columns.shape[1:])[()]
 
     def __len__(self) -> int:
@@ -130,7 +135,7 @@ def _compiled(function: Function, arity: int) -> Any:
     own = numba.njit(error_model="numpy")(function)
     callers = [lambda a, b, c: own(a), lambda a, b, c: own(a, b), lambda a, b, c: own(a, b, c)]
     try:
-        return numba.cfunc(OWN_SIGNATURE)(callers[arity - 1])
+        return numba.cfunc(USER_SIGNATURE)(callers[arity - 1])
     except numba.core.errors.NumbaError as error:
         reason = next(line for line in str(error).splitlines() if "mode pipeline" not in line)
         raise BadInput(
@@ -139,15 +144,15 @@ def _compiled(function: Function, arity: int) -> Any:
 
 
 @functools.lru_cache(maxsize=64)
-def _machine(
+def _op_table(
     primitives: tuple[Primitive, ...], own: tuple[tuple[Primitive, Function], ...]
-) -> Machine:
+) -> OpTable:
     rows, functions = [(0, 0, 0)], dict(own)
     for place, primitive in enumerate(primitives):
-        arity = len(primitive.arguments)
+        name, arity = primitive.name, len(primitive.arguments)
         if primitive in functions:
-            rows.append((Op.OWN, arity, _compiled(functions[primitive], arity).address))
+            rows.append((Op.USER, arity, _compiled(functions[primitive], arity).address))
         else:
-            op = Op.INPUT if primitive.is_input else Op[primitive.name.upper() or "CONSTANT"]
+            op = Op.COLUMN if primitive.is_input else _OPS.get(name) or Op[name.upper()]
             rows.append((op, arity, place))
-    return Machine(*np.array(rows, np.int64).T.copy())
+    return OpTable(*np.array(rows, np.int64).T.copy())

@@ -6,7 +6,7 @@ import numpy as np
 
 from islands.core.streams import spawn
 from islands.core.types import Floats
-from islands.gallery.genetic_programming.constants import DIGITS, Data, fit_constants, lines
+from islands.gallery.genetic_programming.constants import DIGITS, Data, fit_constants, scaled_errors
 from islands.gallery.genetic_programming.evaluation import outputs
 from islands.gallery.genetic_programming.formulas import Formulas
 from islands.gallery.genetic_programming.trees import subtree_end
@@ -15,16 +15,16 @@ SAME, TRIED_ROWS = 1e-10, 200
 
 
 def pruned(genome: Floats, space: Formulas, data: Data) -> Floats:
-    machine = space.machine()
+    table = space.op_table()
     sample = Data(data.columns[:, :TRIED_ROWS].copy(), data.response[:TRIED_ROWS].copy())
 
     def error(tree: Floats, on: Data) -> float:
-        return float(lines(tree[None], machine, on)[0, 0])
+        return float(scaled_errors(tree[None], table, on)[0, 0])
 
     def keeps_error(tree: Floats) -> bool:
         if not errors[0]:  # an exact fit may have a shorter form with other constants
             for _ in range(2):
-                fit_constants(tree[None], space.grammar.constant, machine, sample, stream)
+                fit_constants(tree[None], space.grammar.constant, table, sample, stream)
         pairs = zip((sample, data), errors, strict=True)
         return all(abs(error(tree, on) - old) <= SAME * old for on, old in pairs)
 
@@ -48,8 +48,8 @@ def _shorter(genome: Floats, space: Formulas, data: Data) -> Iterator[Floats]:
     for at, end in enumerate(ends):
         pieces = [tree[:, k : ends[k]] for k in range(at + 1, end) if kinds[k] == kinds[at]]
         if end > at + 1 and kinds[at] == kinds[0]:
-            values = outputs(padded(tree[:, at:end])[None], space.machine(), data.columns)
-            typical = float(f"{np.sort(values[0])[values.size // 2]:.{DIGITS}g}")
+            values = outputs(padded(tree[:, at:end]), space.op_table(), data.columns)
+            typical = float(f"{np.sort(values)[values.size // 2]:.{DIGITS}g}")
             pieces += [np.array([[grammar.constant], [typical]])] * (abs(typical) < 1e100)
         for piece in sorted(pieces, key=lambda piece: piece.shape[1]):
             yield padded(tree[:, :at], piece, tree[:, end:])

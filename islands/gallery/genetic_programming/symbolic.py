@@ -9,7 +9,7 @@ import numpy as np
 
 from islands.core.types import Floats, Name, Stream
 from islands.errors import BadInput, did_you_mean
-from islands.gallery.genetic_programming.constants import Data, fit_constants, lines
+from islands.gallery.genetic_programming.constants import Data, fit_constants, scaled_errors
 from islands.gallery.genetic_programming.drawing import draw_tree
 from islands.gallery.genetic_programming.evaluation import outputs
 from islands.gallery.genetic_programming.formulas import NUMBER, USUAL, Formulas
@@ -29,7 +29,7 @@ class Models(Formulas):
     uncounted_refining = "the fitting of constants"
 
     def refine(self, genomes: Floats, stream: Stream) -> None:
-        fit_constants(genomes, self.grammar.constant, self.machine(), self.data, stream)
+        fit_constants(genomes, self.grammar.constant, self.op_table(), self.data, stream)
 
     def scaled_nodes(self, genome: Floats) -> list[Node]:
         def number(value: float) -> Node:
@@ -39,7 +39,7 @@ class Models(Formulas):
             return Node(Primitive(name, (NUMBER, NUMBER), NUMBER))
 
         genome = _pruned(genome.tobytes(), self)
-        _, scale, shift = lines(genome[None], self.machine(), self.data)[:, 0].tolist()
+        _, scale, shift = scaled_errors(genome[None], self.op_table(), self.data)[:, 0].tolist()
         if not scale:
             return [number(shift)]
         nodes = [sign("mul"), number(scale)] * (scale != 1) + self.nodes(genome)
@@ -117,19 +117,17 @@ class Symbolic(CompiledProblem):
         return self.space.own_code
 
     def evaluate(self, genomes: Floats) -> Floats:
-        errors: Floats = lines(genomes, self.space.machine(), self.space.data)[0]
+        errors: Floats = scaled_errors(genomes, self.space.op_table(), self.space.data)[0]
         return errors
 
     def draw(self, new_figure: NewFigure, milestones: Sequence[Milestone]) -> None:
         genome, space, figure = milestones[-1].genome, self.space, new_figure("formula")
-        error, scale, shift = lines(genome[None], space.machine(), space.data)[:, 0]
+        error, scale, shift = scaled_errors(genome[None], space.op_table(), space.data)[:, 0]
         columns, observed = (
             space.data.columns[:, :MOST_DRAWN].copy(),
             space.data.response[:MOST_DRAWN],
         )
-        predicted = shift + scale * np.nan_to_num(
-            outputs(genome[None], space.machine(), columns)[0]
-        )
+        predicted = shift + scale * np.nan_to_num(outputs(genome, space.op_table(), columns))
         figure.set_size_inches(10, 4.6)
         left, right = figure.subplots(1, 2, width_ratios=(3, 2))
         draw_tree(left, space.scaled_nodes(genome))

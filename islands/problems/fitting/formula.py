@@ -4,15 +4,16 @@ import math
 import re
 from typing import NamedTuple, NoReturn
 
+from islands.core.interpreter import Op
 from islands.errors import BadInput, did_you_mean
-from islands.problems.fitting.tape import Op, Tape
+from islands.problems.fitting.tape import Tape
 
 LONGEST_FORMULA, DEEPEST_FORMULA = 10_000, 100
 _TOKEN = re.compile(
     r"\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)"
     r"|(?P<name>[^\W\d][\w.]*)|`(?P<quoted>[^`]+)`|(?P<sign>\*\*|\S))"
 )
-_FUNCTIONS = {op.name.lower(): op for op in Op if op >= Op.POW}
+_FUNCTIONS = {op.name.lower(): op for op in Op if Op.POW <= op <= Op.TANH}
 _FUNCTIONS |= {"ln": Op.LOG, "arctan": Op.ATAN, "arcsin": Op.ASIN, "arccos": Op.ACOS}
 _SUMS, _PRODUCTS = {"+": Op.ADD, "-": Op.SUBTRACT}, {"*": Op.MULTIPLY, "/": Op.DIVIDE}
 
@@ -120,7 +121,7 @@ class _Parser:
                 + did_you_mean(name[:30], _FUNCTIONS)
             )
         arguments = [self._sum()]
-        if op <= Op.MAX:
+        if op in (Op.POW, Op.MIN, Op.MAX):
             self.expect(",")
             arguments.append(self._sum())
         self.expect(")")

@@ -6,13 +6,13 @@ from typing import Literal
 import numpy as np
 
 from islands.core.types import Floats
-from islands.problems.fitting import machine
+from islands.problems.fitting import losses
 from islands.problems.fitting.formula import Side
 from islands.problems.problem import CompiledProblem, Milestone, NewFigure
 from islands.spaces.parameters import Parameters
 
 Loss = Literal["squared", "absolute", "huber"]
-_LOSSES = {"squared": machine.SQUARED, "absolute": machine.ABSOLUTE, "huber": machine.HUBER}
+_LOSSES = {"squared": losses.SQUARED, "absolute": losses.ABSOLUTE, "huber": losses.HUBER}
 MOST_DRAWN = 5000
 
 
@@ -36,19 +36,19 @@ class Regression(CompiledProblem):
         self.columns = np.array([columns[name] for name in self.predictors])
         self.columns = self.columns.reshape(len(self.predictors), len(self.response))
         parameters = [name for name in model.tape.names if name not in columns]
-        self._value = _program(model, self.predictors, parameters, [])
-        slopes = model.tape.derivatives(model.result, parameters)
-        self._value_and_slopes = _program(model, self.predictors, parameters, slopes)
+        self._value = model.tape.bytecode(model.result, self.predictors, parameters)
+        slopes = np.array(model.tape.derivatives(model.result, parameters), np.int64)
+        self._with_slopes = model.tape.bytecode(model.result, self.predictors, parameters), slopes
         # The absolute loss has no corner to round: its delta only keeps the weights finite.
         tiny = 1e-12 * float(np.abs(self.response).mean()) or 1e-300
         self._loss = _LOSSES[loss], tiny if loss == "absolute" else float(delta)
         self.space = Parameters(parameters, bounds, self._magnitudes(), self._slopes)
 
     def evaluate(self, genomes: Floats) -> Floats:
-        return machine.losses(self._value, self.columns, self.response, genomes, *self._loss)
+        return losses.total_losses(self._value, self.columns, self.response, genomes, *self._loss)
 
     def predict(self, genome: Floats, columns: Floats) -> Floats:
-        return machine.predict(self._value, np.ascontiguousarray(columns), genome)
+        return losses.predict(self._value, np.ascontiguousarray(columns), genome)
 
     def draw(self, new_figure: NewFigure, milestones: Sequence[Milestone]) -> None:
         genome, every = milestones[-1].genome, -(-len(self.response) // MOST_DRAWN)
@@ -70,8 +70,8 @@ class Regression(CompiledProblem):
         bottom.set(xlabel=self.predictors[0] if has_one_predictor else "fitted", ylabel="residual")
 
     def _slopes(self, genomes: Floats) -> Floats:
-        program = self._value_and_slopes
-        return machine.normal_equations(program, self.columns, self.response, genomes, *self._loss)
+        data = self.columns, self.response
+        return losses.normal_equations(*self._with_slopes, *data, genomes, *self._loss)
 
     def _magnitudes(self) -> Floats:
         """Values of the data, their spreads and their inverses: parameters often are such."""
@@ -86,13 +86,4 @@ class Regression(CompiledProblem):
 def response_values(response: Side, columns: Mapping[str, Floats]) -> Floats:
     names = list(response.tape.names)
     table = np.array([columns[name] for name in names])
-    return machine.predict(_program(response, names, [], []), table, np.empty(0))
-
-
-def _program(
-    side: Side, columns: list[str], parameters: list[str], slopes: list[int]
-) -> machine.Program:
-    places = {name: place for place, name in enumerate(columns)}
-    places |= {name: -1 - place for place, name in enumerate(parameters)}
-    sources = np.array([places[name] for name in side.tape.names], np.int64)
-    return machine.Program(*side.tape.arrays(), sources, np.array([side.result, *slopes]))
+    return losses.predict(response.tape.bytecode(response.result, names, []), table, np.empty(0))

@@ -1,54 +1,52 @@
 """Arithmetic as a list of steps, each on the results of earlier ones, and its derivatives."""
 
-import enum
 import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from islands.core.types import Floats, Indices
-
-# The operations from POW on are the functions of a formula; up to MAX they take two arguments.
-Op = enum.IntEnum(
-    "Op",
-    "CONSTANT NAME ADD SUBTRACT MULTIPLY DIVIDE POW MIN MAX "
-    "EXP LOG LOG10 LOG2 SQRT ABS SIGN SIN COS TAN ASIN ACOS ATAN SINH COSH TANH",
-)
+from islands.core.interpreter import Bytecode, Op
 
 
 class Tape:
-    """A node is the place of a step. Equal steps share one."""
+    """A node is the place of a step. Equal steps share one. Every name is a PARAMETER step."""
 
     def __init__(self) -> None:
         self.steps: dict[tuple[Op, int, int], int] = {}
-        self.constants: dict[float, int] = {}
         self.names: dict[str, int] = {}
 
     def constant(self, value: float) -> int:
-        return self._add(Op.CONSTANT, self.constants.setdefault(value, len(self.constants)), 0)
+        return self._add(Op.CONSTANT, int(np.float64(value).view(np.int64)), 0)
 
     def name(self, name: str) -> int:
-        return self._add(Op.NAME, self.names.setdefault(name, len(self.names)), 0)
+        return self._add(Op.PARAMETER, self.names.setdefault(name, len(self.names)), 0)
 
     def apply(self, op: Op, a: int, b: int | None = None) -> int:
         if op == Op.POW and b == self.constant(2):
             op, b = Op.MULTIPLY, a
         return self._add(op, a, a if b is None else b)
 
-    def arrays(self) -> tuple[Indices, Floats]:
-        return np.array(list(self.steps), np.int64), np.array(list(self.constants), np.float64)
+    def bytecode(self, result: int, columns: list[str], parameters: list[str]) -> Bytecode:
+        """With a register for each node, and each name as one of the columns or parameters."""
+        sources = {name: (Op.COLUMN, place) for place, name in enumerate(columns)}
+        sources |= {name: (Op.PARAMETER, place) for place, name in enumerate(parameters)}
+        names, steps = list(self.names), []
+        for node, (op, a, b) in enumerate(self.steps):
+            action = sources[names[a]] if op == Op.PARAMETER else (op, a)
+            steps.append((*action, node, a, b, b))
+        return Bytecode(np.array(steps, np.int64), result)
 
     def derivatives(self, result: int, names: Sequence[str]) -> list[int]:
         """Add the steps for the result's slope in each name, by reverse accumulation."""
         wanted, steps = [self.name(name) for name in names], list(self.steps)
         varies = set(wanted)
         for node, (op, a, b) in enumerate(steps):
-            if op > Op.NAME and not varies.isdisjoint((a, b)):
+            if op > Op.PARAMETER and not varies.isdisjoint((a, b)):
                 varies.add(node)
         one = self.constant(1)
         slopes = {result: one}
         for node, (op, a, b) in reversed(list(enumerate(steps))):
-            if op > Op.NAME and node in slopes:
+            if op > Op.PARAMETER and node in slopes:
                 for argument, partial in self._partials(node, op, a, b, varies):
                     factors = [f for f in (slopes[node], partial) if f != one] or [one]
                     term = self.apply(Op.MULTIPLY, *factors) if factors[1:] else factors[0]

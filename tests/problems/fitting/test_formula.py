@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from islands.core.interpreter import Op
 from islands.errors import BadInput
 from islands.problems.fitting.formula import parse
 from islands.problems.fitting.regression import Regression
-from islands.problems.fitting.tape import Op
 
 X = np.linspace(0.1, 0.9, 300)
 
@@ -33,7 +33,7 @@ def test_precedence(model, expected):
     assert problem.predict(np.array([0.7]), problem.columns) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", [op.name.lower() for op in Op if op >= Op.POW])
+@pytest.mark.parametrize("name", [op.name.lower() for op in Op if Op.POW <= op <= Op.TANH])
 def test_each_function_has_numpys_values_and_true_slopes(name):
     a, b, is_binary = 0.7, 0.4, Op[name.upper()] <= Op.MAX
     problem = regression(f"{name}(a * x, b)" if is_binary else f"{name}(a * x) / b - a")
