@@ -41,7 +41,11 @@ class _KernelCache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._use_index_of(signature)
-        return super().load_overload(signature, context)
+        try:
+            return super().load_overload(signature, context)
+        except (ImportError, AttributeError):  # the index names a type that has since been moved
+            self.flush()
+            return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         self._use_index_of(signature)

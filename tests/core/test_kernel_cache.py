@@ -39,6 +39,16 @@ def test_a_kernel_is_compiled_again_when_only_a_helper_in_another_file_has_chang
     assert float(python(DRAW, env=env).split()[0]) == float(first) / 2
 
 
+def test_a_kernel_is_compiled_again_when_the_type_of_an_argument_has_moved(env):
+    script = "from islands.core.ordering import first; from {} import Pair; print(first(Pair(1)))"
+    ordering = Path("site/islands/core/ordering.py")
+    write(ordering, ordering.read_text() + "@kernel\ndef first(pair): return pair[0]")
+    home = write("site/old.py", "import collections; Pair = collections.namedtuple('Pair', 'a')")
+    assert python(script.format("old"), env=env).strip() == "1"
+    home.rename("site/new.py")
+    assert python(script.format("new"), env=env).strip() == "1"
+
+
 def test_a_read_only_install_with_no_writable_home_runs_and_compiles_once(env):
     prefix = read_only(env["PYTHONPATH"], env["HOME"])
     assert [python(DRAW, prefix=prefix, env=env).split()[1] for _ in range(2)] == ["0", "1"]
