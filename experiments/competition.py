@@ -31,7 +31,7 @@ def draw(new_figure):
     figure.set_size_inches(10, 5)
     for axes, (name, way) in zip(figure.subplots(2), WAYS.items(), strict=True):
         grammars, own = zip(*(evolved(name, seed) for seed in SEEDS), strict=True)
-        plants = [problem.marks(problem.space.encode(grammar)) for grammar in grammars[:DRAWN]]
+        plants = [problem.parts(problem.space.encode(grammar)) for grammar in grammars[:DRAWN]]
         draw_plants(axes, plants, [f"seed {seed}" for seed in SEEDS[:DRAWN]])
         axes.set_title(f"evolved {way}")
         traits.append(pd.DataFrame(own))

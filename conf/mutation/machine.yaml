@@ -1,2 +1,2 @@
-_target_: islands.gallery.automata.operators.Machine
+_target_: islands.gallery.automata.operators.MachineMutation
 changes: 3

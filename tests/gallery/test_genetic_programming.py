@@ -7,11 +7,11 @@ from helpers import QUICK, quick, spec_of, write
 import islands
 from islands.core.streams import spawn
 from islands.errors import BadInput
-from islands.gallery.genetic_programming.formulas import USUAL
+from islands.gallery.genetic_programming.formulas import DEFAULT_PRIMITIVES
 from islands.gallery.genetic_programming.operators import offspring
 from islands.problems.trees import TABLE
 
-EVERY = [*USUAL, "tanh", "abs", "min", "max", "less", "and", "not", "if"]
+EVERY = [*DEFAULT_PRIMITIVES, "tanh", "abs", "min", "max", "less", "and", "not", "if"]
 
 
 def with_sympy(text, table):

@@ -52,7 +52,7 @@ def test_a_leaf_shades_another_and_a_tall_neighbour_shades_a_short_one():
     def gathered(*bodies):
         rules = [system("A", f"A -> {body}") for body in bodies]
         genomes, spots = np.array([genome for genome, _ in rules]), np.full((len(bodies), 2), 0.3)
-        return light.accounts(genomes, rules[0][1], spots, 50, True)[:, light.LIGHT]
+        return light.measures(genomes, rules[0][1], spots, 50, True)[:, light.LIGHT]
 
     assert gathered("F&L") == gathered("F&LL") > gathered("FL") > gathered("&&F&L") == 0
     short, tall = gathered("F&L", "FFF&L")

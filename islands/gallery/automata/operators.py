@@ -1,3 +1,5 @@
+"""Mutation of finite-state machines."""
+
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -10,11 +12,11 @@ from islands.core.types import Genomes, Stream
 from islands.gallery.automata.space import COUNT, NEXT, OUTPUT, START, TABLE, Automata
 from islands.operators.operator import Hyperparameter, KernelMutation
 
-ADD, DELETE, TRANSITION, ANSWER, RESTART = range(5)
+ADD, DELETE, TRANSITION, CHANGE_OUTPUT, CHANGE_START = range(5)
 
 
 @dataclass(frozen=True)
-class Machine(KernelMutation):
+class MachineMutation(KernelMutation):
     """Fogel's five mutations, each as likely, one or more times: `changes` on average."""
 
     spaces = (Automata,)
@@ -29,7 +31,7 @@ class Machine(KernelMutation):
 
 @helper
 def _delete(genome: Genomes, table: Genomes, gone: int, stream: Stream) -> None:
-    """The last state takes its number, and what led to it leads elsewhere."""
+    """Renumber the last state as `gone`, and redirect the transitions into `gone` at random."""
     genome[COUNT] = last = genome[COUNT] - 1
     for symbol in range(table.shape[1]):
         for part in range(2):
@@ -48,18 +50,17 @@ def change(genome: Genomes, table: Genomes, kind: int, stream: Stream) -> None:
     (most, symbols, _), count = table.shape, genome[COUNT]
     state, symbol = below(stream, count), below(stream, symbols)
     if kind == ADD and count < most:
-        # It starts as a copy of the state whose place it takes in one transition.
+        # The new state copies one transition's target, and becomes that transition's target.
         for each in range(symbols):
             for part in range(2):
                 table[count, each, part] = table[table[state, symbol, NEXT], each, part]
         table[state, symbol, NEXT], genome[COUNT] = count, count + 1
     elif kind == DELETE and count > 1:
         _delete(genome, table, state, stream)
-    elif kind == ANSWER:
-        table[state, symbol, OUTPUT] = (
-            table[state, symbol, OUTPUT] + 1 + below(stream, symbols - 1)
-        ) % symbols
-    elif kind == RESTART:
+    elif kind == CHANGE_OUTPUT:
+        table[state, symbol, OUTPUT] += 1 + below(stream, symbols - 1)
+        table[state, symbol, OUTPUT] %= symbols
+    elif kind == CHANGE_START:
         genome[START] = state
     else:
         table[state, symbol, NEXT] = below(stream, count)

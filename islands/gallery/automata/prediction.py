@@ -19,8 +19,8 @@ LONGEST_SEQUENCE, MOST_SYMBOLS, MOST_DRAWN = 100_000, 256, 80
 class Automaton(KernelProblem):
     """The share of wrong predictions.
 
-    A cycle is read once more than there can be states. By then the machine has begun a round in
-    the same state twice, so one that has made no error never will.
+    A cycle is read `states + 1` times. Two of those rounds then start in the same state, so a
+    machine that has made no error by the end will never make one.
     """
 
     space: Automata

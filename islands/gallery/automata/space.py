@@ -1,4 +1,4 @@
-"""Finite-state machines that answer each symbol with a symbol."""
+"""Finite-state machines that output a symbol for each symbol that they read."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -54,10 +54,8 @@ class Automata(Space):
             for state in range(max(len(states), 1)):
                 answers = {str(symbol): answer for symbol, answer in states[state].items()}
                 for place, (output, to) in enumerate(answers[symbol] for symbol in self.alphabet):
-                    table[state, place] = (
-                        range(len(states)).index(to),
-                        self.alphabet.index(str(output)),
-                    )
+                    table[state, place, NEXT] = range(len(states)).index(to)
+                    table[state, place, OUTPUT] = self.alphabet.index(str(output))
         except (AttributeError, LookupError, TypeError, ValueError):
             raise BadInput(
                 f"{solution!r:.100} must map up to {len(table)} states, from 0, to "

@@ -48,9 +48,9 @@ class Rules(Bits):
 
 
 class Density(CompiledProblem):
-    """The share of a generation's fresh starts that end right.
+    """The share of random starts that the rule classifies correctly. Each generation has new ones.
 
-    A random rule decides no unbiased start, so the starts lean towards 0 or 1 by a random amount,
+    A random rule solves no unbiased start, so the starts are biased to 0 or 1 by a random amount,
     which shrinks to nothing over the first `easing` generations.
     """
 

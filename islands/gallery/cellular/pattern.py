@@ -81,12 +81,8 @@ def _step(cells: Genomes, following: Genomes, rule: Genomes, states: int, reach:
     for y in range(max(rows // 2 - reach, 1), min(rows // 2 + reach + 1, rows - 1)):
         span = reach - abs(y - rows // 2)
         low, high = max(columns // 2 - span, 1), min(columns // 2 + span + 1, columns - 1)
-        above, line, below, out = (
-            cells[y - 1, low:],
-            cells[y, low - 1 :],
-            cells[y + 1, low:],
-            following[y, low:],
-        )
+        above, line, below = cells[y - 1, low:], cells[y, low - 1 :], cells[y + 1, low:]
+        out = following[y, low:]
         for x in range(high - low):
             vertical = (line[x + 1] * states + above[x]) * states + below[x]
             entry = (vertical * states + line[x]) * states + line[x + 2]

@@ -48,10 +48,8 @@ def _step(words: Indices, table: Genomes, widths: Indices) -> bool:
     first, carried = words[0], words[last] >> widths[last] - 3
     for k in range(last + 1):
         old, width = words[k], widths[k]
-        window, new = (
-            carried | old << 3 | ((words[k + 1] if k < last else first) & 7) << width + 3,
-            0,
-        )
+        following = words[k + 1] if k < last else first
+        window, new = carried | old << 3 | (following & 7) << width + 3, 0
         for shift in range(0, WORD_CELLS, 8):
             new |= np.int64(table[np.uint64(window >> shift & 0x3FFF)]) << shift  # type: ignore[assignment]
         new &= (1 << width) - 1

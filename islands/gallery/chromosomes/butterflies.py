@@ -46,16 +46,15 @@ class Butterflies(CompiledProblem):
         return colour
 
     def evaluate(self, genomes: Genomes) -> Floats:
-        return self._contrast(
-            genomes, self.background(self.occasion.island, self.occasion.generation)
-        )
+        background = self.background(self.occasion.island, self.occasion.generation)
+        return self._contrast(genomes, background)
 
     def draw(self, new_figure: NewFigure, milestones: Sequence[Milestone]) -> None:
         shown, figure = spread(milestones, 18), new_figure("butterflies")
         rows = -(-len(shown) // 6)
         figure.set_size_inches(9, 1.65 * rows)
         for place, (generation, genome, value) in enumerate(shown, 1):
-            # Its island is the one whose background gives its value.
+            # A milestone does not record its island, so find the background that gives its value.
             grounds = [self.background(i, generation) for i in range(len(self._backgrounds))]
             ground = min(grounds, key=lambda g: abs(self._contrast(genome[None], g)[0] - value))
             axes = figure.add_subplot(rows, 6, place, facecolor=ground / 15, xticks=[], yticks=[])

@@ -38,10 +38,8 @@ class Environment(CompiledProblem):
             self._schema = letters, np.array([letter == ANY for letter in schema])
 
     def evaluate(self, genomes: Genomes) -> Floats:
-        matches: Floats = (
-            self.space.express(genomes) == self._target(self.occasion.generation)
-        ).sum(axis=1)
-        return matches
+        target = self._target(self.occasion.generation)
+        return np.asarray((self.space.express(genomes) == target).sum(axis=1))
 
     def metrics(self, genomes: Genomes, scores: Scores) -> dict[str, float]:
         if self._schema is None:
@@ -67,13 +65,8 @@ class Environment(CompiledProblem):
             bars = axes.barh(height, 0.92, 0.85, np.arange(len(loci)), color=colours)
             for bar, locus, allele in zip(bars, loci, alleles, strict=True):
                 bar.set_alpha(1 if allele == shown[locus] else 0.3)
-                axes.text(
-                    bar.get_center()[0],
-                    height,
-                    space.letters.alphabet[allele],
-                    ha="center",
-                    va="center",
-                )
+                letter = space.letters.alphabet[allele]
+                axes.text(bar.get_center()[0], height, letter, ha="center", va="center")
         names = [f"chromosome {n + 1}" for n in range(len(heights[::ploidy]))]
         axes.set_yticks(heights[::ploidy] - (ploidy - 1) / 2, names)
         axes.set(xticks=[], frame_on=False)

@@ -13,14 +13,15 @@ from islands.errors import BadInput
 from islands.gallery.chromosomes.space import Chromosomes, parts_of
 from islands.operators.operator import Hyperparameter, KernelCrossover, KernelMutation
 
+INVERSION, DELETION, DUPLICATION = range(3)
 Shape = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
 class Meiosis(KernelCrossover):
-    """Each parent gives half of the sets. Each strand is one homologue, or two that cross once.
+    """Each parent gives half of the sets. With chance `rate`, a strand crosses with a homologue.
 
-    Of haploid parents, the two strands are the homologues.
+    A haploid parent has no homologue, so its strand crosses with the other parent's.
     """
 
     spaces = (Chromosomes,)
@@ -34,7 +35,7 @@ class Meiosis(KernelCrossover):
 class Chromosomal(KernelMutation):
     """`rate` is each gene's chance of another allele, at most `radius` away in the alphabet.
 
-    The others are each strand's chances. A translocation swaps the ends of unlike chromosomes.
+    The other rates are per strand. A translocation swaps the ends of two different chromosomes.
     """
 
     spaces = (Chromosomes,)
@@ -69,7 +70,7 @@ def _meiosis(genomes: Genomes, rows: Indices, stream: Stream, rate: float, shape
         for chromosome in range(chromosomes):
             turn = below(stream, ploidy), below(stream, ploidy)
             for copy in range(ploidy):
-                # A parent's strands are dealt out in turn, so that a gamete repeats none.
+                # A parent's strands are taken in turn, so that a gamete repeats none.
                 parent, own = rows[2 * i + copy % 2], (turn[copy % 2] + copy // 2) % ploidy
                 other = (own + 1 + below(stream, ploidy - 1)) % ploidy
                 first = parents[parent, own, chromosome]
@@ -83,7 +84,7 @@ def _meiosis(genomes: Genomes, rows: Indices, stream: Stream, rate: float, shape
 
 
 @helper
-def _stretch(count: int, stream: Stream) -> tuple[int, int]:
+def _random_segment(count: int, stream: Stream) -> tuple[int, int]:
     a, b = below(stream, count), below(stream, count)
     return min(a, b), min(max(a, b) + 1, count)
 
@@ -109,24 +110,22 @@ def _mutate(
     for site in sites(stream, len(genes), rate * has_marks):
         if genes[site]:
             genes[site] += 1 - 2 * parts_of(genes[site], alleles)[2]
-    for kind in range(4):
+    for kind in range(len(chances)):
         for row in sites(stream, len(strands), chances[kind]):
             strand, count = strands[row], filled(strands[row])
-            start, stop = _stretch(count, stream)
-            if kind == 0:
+            start, stop = _random_segment(count, stream)
+            if kind == INVERSION:
                 splice(strand, count, start, stop, strand[start:stop][::-1].copy())
-            elif kind == 1:
+            elif kind == DELETION:
                 splice(strand, count, start, stop, strand[:0])
-            elif kind == 2:
+            elif kind == DUPLICATION:
                 splice(strand, count, stop, stop, strand[start:stop].copy())
             else:
                 place = row % chromosomes
-                other = strands[
-                    row - place + (place + 1 + below(stream, chromosomes - 1)) % chromosomes
-                ]
+                partner = (place + 1 + below(stream, chromosomes - 1)) % chromosomes
+                other = strands[row - place + partner]
                 end, tail = filled(other), strand[start:count].copy()
                 cut = below(stream, end)
-                if cut + len(tail) <= len(other) and splice(
-                    strand, count, start, count, other[cut:end]
-                ):
+                fits = cut + len(tail) <= len(other)
+                if fits and splice(strand, count, start, count, other[cut:end]):
                     splice(other, end, cut, end, tail)

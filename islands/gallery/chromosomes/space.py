@@ -29,10 +29,10 @@ class Karyotype:
 
 
 class Chromosomes(Points):
-    """Strings of `length` letters, as `ploidy` sets of chromosomes express them.
+    """`ploidy` sets of chromosomes, which together express a string of `length` letters.
 
     Of a locus's alleles the earliest in the alphabet dominates, and a lost locus shows the last.
-    With `carried` dominance each gene also has a mark, which mutates and comes before that order.
+    With `carried` dominance each gene also has a mark, which mutates; marked genes dominate.
 
     A gene is 1 + 2 * (locus * alleles + allele) + mark. Each strand is padded with zeros to twice
     its first length.
@@ -51,10 +51,8 @@ class Chromosomes(Points):
         chromosomes: int = 1,
         dominance: Dominance = "order",
     ) -> None:
-        if (
-            not isinstance(alphabet, str)
-            or not 2 <= len(set(alphabet)) == len(alphabet) <= MOST_ALLELES
-        ):
+        letters = alphabet if isinstance(alphabet, str) else ""
+        if not 2 <= len(set(letters)) == len(letters) <= MOST_ALLELES:
             raise BadInput(f"An alphabet is 2 to {MOST_ALLELES:,} different letters, as text.")
         if not (1 <= chromosomes <= length <= MOST_LOCI and 1 <= ploidy <= MOST_SETS):
             raise BadInput(
@@ -63,18 +61,14 @@ class Chromosomes(Points):
             )
         if dominance not in ("order", "carried"):
             raise BadInput(f"Dominance is by `order` or `carried`, not {dominance!r}.")
-        self.letters, self.karyotype = (
-            Strings(alphabet, length),
-            Karyotype(ploidy, chromosomes, dominance),
-        )
+        self.letters = Strings(alphabet, length)
+        self.karyotype = Karyotype(ploidy, chromosomes, dominance)
         self.shape = ploidy, chromosomes, 2 * -(-length // chromosomes)
         self.length = int(np.prod(self.shape))
         self.low, self.high = 0, 2 * length * len(alphabet)
         self._loci = np.full(self.shape[1:], -1)
-        for strand, loci in zip(
-            self._loci, np.array_split(range(length), chromosomes), strict=True
-        ):
-            strand[: len(loci)] = loci
+        for strand, loci in enumerate(np.array_split(range(length), chromosomes)):
+            self._loci[strand, : len(loci)] = loci
 
     @property
     def alleles(self) -> int:

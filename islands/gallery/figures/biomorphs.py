@@ -44,9 +44,8 @@ class Biomorph(KernelProblem):
             raise BadInput("Give problem.data or problem.genes as the target; not both.")
         self.space, self.files = Genes(), [data] if data else []
         if data is None:
-            self._target = Target.of_lines(
-                figure_of(self.space.encode(EXAMPLE if genes is None else genes))
-            )
+            genome = self.space.encode(EXAMPLE if genes is None else genes)
+            self._target = Target.of_lines(figure_of(genome))
         else:
             self._target = Target.of_image(data)
 

@@ -32,19 +32,18 @@ class Breeding(Problem):
         self.space, self._clicks = Genes(), clicks
 
     def assess(self, genomes: Genomes) -> Evaluations:
-        return self.score(genomes)  # after an error, asking again for each would not help
+        return self.score(genomes)  # do not retry row by row, which would ask again
 
     def evaluate(self, genomes: Genomes) -> Floats:
         _, _, generation, company, first = self.occasion
-        litter = genomes if company is None else company
-        place = (
-            self._clicks[generation] if generation < len(self._clicks) else _ask(litter, generation)
-        )
-        if (place or 0) >= len(litter):
+        population = genomes if company is None else company
+        is_given = generation < len(self._clicks)
+        place = self._clicks[generation] if is_given else _ask(population, generation)
+        if (place or 0) >= len(population):
             raise BadInput(
-                f"problem.clicks holds {place}, but the places are 0 to {len(litter) - 1}."
+                f"problem.clicks holds {place}, but the places are 0 to {len(population) - 1}."
             )
-        values = np.zeros(len(litter))
+        values = np.zeros(len(population))
         values[place or 0] = KEPT if place is None else CHOSEN
         return values[first : first + len(genomes)]
 
@@ -56,21 +55,21 @@ class Breeding(Problem):
         draw_lineage(new_figure, milestones)
 
 
-def _ask(litter: Genomes, generation: int) -> int | None:
+def _ask(population: Genomes, generation: int) -> int | None:
     """The place that is clicked, or None if the window is closed."""
     from matplotlib import pyplot
 
-    if len(litter) > MOST_SHOWN:
+    if len(population) > MOST_SHOWN:
         raise BadInput(f"The window shows a population of at most {MOST_SHOWN}.")
-    figure, across = pyplot.figure(WINDOW, (8, 8), clear=True), math.isqrt(len(litter) - 1) + 1
+    figure, across = pyplot.figure(WINDOW, (8, 8), clear=True), math.isqrt(len(population) - 1) + 1
     if figure.canvas.required_interactive_framework is None:
         pyplot.close(figure)
         raise BadInput("Breeding by hand needs a display, and a toolkit for it such as tkinter.")
     figure.suptitle(
         f"Generation {generation}: click the next parent, or close the window to finish"
     )
-    panels = [figure.add_subplot(across, across, place + 1) for place in range(len(litter))]
-    for place, (axes, genome) in enumerate(zip(panels, litter, strict=True)):
+    panels = [figure.add_subplot(across, across, place + 1) for place in range(len(population))]
+    for place, (axes, genome) in enumerate(zip(panels, population, strict=True)):
         draw_lines(axes, figure_of(genome), "#b23a48" if generation and not place else "#1d3557")
     clicked: list[Any] = []
     listener = figure.canvas.mpl_connect("button_press_event", clicked.append)

@@ -24,7 +24,7 @@ Region = tuple[int, int, int, int]
 class Scene(NamedTuple):
     masks: Genomes
     """Each glyph's ink, in a square."""
-    ground: Genomes
+    background: Genomes
 
 
 class Letters(KernelProblem):
@@ -45,8 +45,8 @@ class Letters(KernelProblem):
         if not 1 <= len(glyphs) <= MOST_GLYPHS:
             raise BadInput(f"problem.glyphs must hold 1 to {MOST_GLYPHS} characters.")
         self._image, self._glyphs = np.array(read_image(data, resolution)), glyphs
-        ground = self._image.mean(axis=(0, 1)).astype(np.float32)
-        self._scene, self.files = Scene(_masks(glyphs, 32), ground), (data,)
+        background = self._image.mean(axis=(0, 1)).astype(np.float32)
+        self._scene, self.files = Scene(_masks(glyphs, 32), background), (data,)
         self.space = Box([0.0] * (GENES * count), [1.0] * (GENES * count))
 
     @property
@@ -57,9 +57,8 @@ class Letters(KernelProblem):
         scene = self._scene._replace(masks=_masks(self._glyphs, 256))
 
         def painted(genome: Floats, longest: int) -> Genomes:
-            rows, columns = (
-                max(n * longest // max(self._image.shape[:2]), 1) for n in self._image.shape[:2]
-            )
+            shape = self._image.shape[:2]
+            rows, columns = (max(n * longest // max(shape), 1) for n in shape)
             canvas = np.empty((rows, columns, 3), np.float32)
             _paint(canvas, (0, rows, 0, columns), genome, scene)
             return canvas.astype(np.uint8)
@@ -70,9 +69,8 @@ class Letters(KernelProblem):
             f"generation {m.generation:,}": painted(m.genome, 1000) for m in (shown[0], shown[-1])
         }
         pictures["the target"] = self._image
-        for axes, (title, picture) in zip(
-            figure.subplots(1, len(pictures)), pictures.items(), strict=True
-        ):
+        panels = figure.subplots(1, len(pictures))
+        for axes, (title, picture) in zip(panels, pictures.items(), strict=True):
             axes.imshow(picture)
             axes.set_title(title, size=10)
             axes.set_axis_off()
@@ -111,11 +109,11 @@ def _within(region: Region, top: float, left: float, side: float) -> Region:
 
 @kernel
 def _paint(canvas: Genomes, region: Region, genome: Floats, scene: Scene) -> None:
-    masks, ground = scene
+    masks, background = scene
     for y in range(region[0], region[1]):
         for x in range(region[2], region[3]):
             for colour in range(3):
-                canvas[y, x, colour] = ground[colour]
+                canvas[y, x, colour] = background[colour]
     for letter in genome.reshape(-1, GENES):
         top, left, side = _box(letter, canvas.shape[0], canvas.shape[1])
         low, high, start, stop = _within(region, top, left, side)
@@ -126,9 +124,8 @@ def _paint(canvas: Genomes, region: Region, genome: Floats, scene: Scene) -> Non
             for x in range(start, stop):
                 ink = inks[min(int((x + 0.5 - left) * scale), last)]
                 for colour in range(3 if ink else 0):
-                    canvas[y, x, colour] += ink * (
-                        255 * letter[RED + colour] - canvas[y, x, colour]
-                    )
+                    paint = 255 * letter[RED + colour]
+                    canvas[y, x, colour] += ink * (paint - canvas[y, x, colour])
 
 
 @kernel
@@ -149,7 +146,7 @@ def _rescore(
 
 @kernel
 def _differences(genomes: Floats, scene: Scene, image: Genomes) -> Floats:
-    """Siblings differ in a few letters, so only there is each painted over the first.
+    """Genomes differ from the first in few letters, so only those regions are painted again.
 
     The errors are integers, so a value is the same whichever way it was reached.
     """

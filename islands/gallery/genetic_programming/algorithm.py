@@ -55,14 +55,12 @@ class GeneticProgramming(Algorithm):
         count, rng = len(genomes) - 1, numpy_generator(state.stream)
         if self._is_stalled(state):
             return state.sample(count)
-        pairs, size = (
-            self.selection.select(scores, 4 * count, state.stream).reshape(2, -1),
-            sizes(genomes),
-        )
+        pairs = self.selection.select(scores, 4 * count, state.stream).reshape(2, -1)
+        size = sizes(genomes)
         is_first = (size[pairs[0]] <= size[pairs[1]]) == (rng.random(2 * count) < self.parsimony)
         rows = np.where(is_first, pairs[0], pairs[1])
         moves = np.searchsorted(memory["weights"].cumsum()[:-1], rng.random(count), "right")
-        if state.space.grammar.constant > 0:  # a copy of the best, for its constants
+        if state.space.grammar.constant > 0:  # copy the best, to refine its constants
             rows[0], moves[0] = ranked(scores, 1, False)[0], -1
         children = offspring(genomes, rows, moves, state.space.grammar, state.stream)
         state.space.refine(children, state.stream)
@@ -100,9 +98,8 @@ class GeneticProgramming(Algorithm):
         gain = parents[:, :2] - np.minimum(scores[:, :2], 1e300)
         is_better = np.where(gain[:, VIOLATION], gain[:, VIOLATION], gain[:, VALUE]) > 0
         uses, wins = (np.bincount(kinds, w, len(MOVES) + 1)[1:] for w in (None, is_better))
-        memory["success"] += (
-            FORGETTING * (uses > 0) * (wins / np.maximum(uses, 1) - memory["success"])
-        )
+        rates = wins / np.maximum(uses, 1)
+        memory["success"] += FORGETTING * (uses > 0) * (rates - memory["success"])
         floor = LEAST_WEIGHT * (memory["weights"] > 0)
         success = memory["success"] + 1e-9 * floor
         memory["weights"] = floor + (1 - floor.sum()) * success / success.sum()

@@ -50,7 +50,9 @@ class Ant(KernelProblem):
 
     @property
     def call(self) -> Call:
-        return Call(_meals, (self.space.grammar.arities, self._food, self._start, self._steps))
+        return Call(
+            _pellets_eaten, (self.space.grammar.arities, self._food, self._start, self._steps)
+        )
 
     def draw(self, new_figure: NewFigure, milestones: Sequence[Milestone]) -> None:
         (_, genome, eaten), figure = milestones[-1], new_figure("ant")
@@ -78,7 +80,7 @@ def _read(path: Path) -> tuple[Genomes, tuple[int, int]]:
 
 
 def _generated(seed: int) -> tuple[Genomes, tuple[int, int]]:
-    """Straight stretches that keep apart, with gaps that grow more frequent."""
+    """A trail of straight segments that do not touch, with more gaps towards its end."""
     rng = np.random.default_rng(seed)
     food, walked, heading = np.zeros((SIDE, SIDE), np.uint8), np.zeros(1, complex), -1j
     while food.sum() < PELLETS:
@@ -137,12 +139,12 @@ def _walk(
 
 
 @kernel
-def _meals(
+def _pellets_eaten(
     genomes: Floats, arities: Indices, food: Genomes, start: tuple[int, int], steps: int
 ) -> Floats:
-    meals, path, pellets = np.empty(len(genomes)), np.empty((steps, 2), np.int64), 0
+    eaten, path, pellets = np.empty(len(genomes)), np.empty((steps, 2), np.int64), 0
     for cell in food.ravel():
         pellets += cell
     for i in range(len(genomes)):
-        meals[i] = _walk(genomes[i], arities, food.copy(), pellets, start, path)
-    return meals
+        eaten[i] = _walk(genomes[i], arities, food.copy(), pellets, start, path)
+    return eaten

@@ -14,7 +14,7 @@ from islands.gallery.genetic_programming.evaluation import OpTable, bytecode, ne
 DIGITS = 10
 """Constants are rounded, so that a formula is short and is still exactly what was scored."""
 EXACT = 1e-18
-"""An error below this share of the response's variance is the rounding's, and counts as 0."""
+"""An error below this share of the response's variance comes from rounding, and counts as 0."""
 SAMPLED_ROWS, MOST_FITTED, MOST_STEPS = 64, 8, 12
 WORTHWHILE = 0.75
 """A fit goes on while a step leaves less than this share of the error."""
@@ -56,14 +56,14 @@ def _residuals(values: Floats, response: Floats, rounds: bool) -> tuple[float, f
         x, y = values[i] - mean, response[i] - level
         square, product, variance = square + x * x, product + x * y, variance + y * y
     # Values that differ only in their last digits would be scaled up into noise.
-    is_sound = 1e-12 * mean * mean * len(values) + 1e-200 < square < 1e200
-    scale, variance = product / square if is_sound else 0.0, variance / len(values)
+    varies = 1e-12 * mean * mean * len(values) + 1e-200 < square < 1e200
+    scale, variance = product / square if varies else 0.0, variance / len(values)
     scale = _rounded(scale) if rounds else scale
-    shift = level - scale * mean if is_sound else level
+    shift = level - scale * mean if varies else level
     if rounds:
         shift = _rounded(shift) if shift * shift > EXACT * variance / 4 else 0.0
     for i in range(len(values)):
-        values[i] = response[i] - shift - (scale * values[i] if is_sound else 0.0)
+        values[i] = response[i] - shift - (scale * values[i] if varies else 0.0)
     error = _dot(values, values) / len(values)
     return 0.0 if rounds and error <= EXACT * variance else error, scale, shift
 
@@ -90,7 +90,7 @@ def _error(
 
 @helper
 def _solve(equations: Floats, damping: float, work: Floats, count: int) -> None:
-    """Gauss and Jordan's elimination, which leaves the step in the last column of `work`."""
+    """Gauss-Jordan elimination, which leaves the step in the last column of `work`."""
     for j in range(count):
         for k in range(count + 1):
             work[j, k] = equations[j, k]
@@ -114,7 +114,7 @@ def _fit(
     rows: int,
     registers: Floats,
 ) -> None:
-    """Levenberg and Marquardt's steps. Slopes are differences, so any primitive will do."""
+    """Levenberg-Marquardt, with finite differences so that any primitive will do."""
     code, count, damping = bytecode(genome, table), len(places), 1e-3
     slopes, residuals, old = np.empty((count + 1, rows)), np.empty(rows), np.empty(count)
     equations, work = np.empty((count, count + 1)), np.empty((count, count + 1))
@@ -129,10 +129,9 @@ def _fit(
             for i in range(rows):
                 slopes[j, i] = (residuals[i] - slopes[j, i]) / nudge
             # The scaling undoes some constants, and their slopes are only noise.
-            is_idle = _dot(slopes[j], slopes[j]) * nudge * nudge < 1e-26 * rows * (
-                error + data.response[start] ** 2
-            )
-            for i in range(rows * is_idle):
+            noise = 1e-26 * rows * (error + data.response[start] ** 2)
+            is_noise = _dot(slopes[j], slopes[j]) * nudge * nudge < noise
+            for i in range(rows * is_noise):
                 slopes[j, i] = 0.0
             equations[j, count] = _dot(slopes[j], residuals)
             for k in range(j + 1):
@@ -158,7 +157,7 @@ def _fit(
 def fit_constants(
     genomes: Floats, constant: int, table: OpTable, data: Data, stream: Stream
 ) -> None:
-    """The first tree's on all the rows, and each other's on a random stretch of them."""
+    """Fit the first tree on all the rows, and each other tree on a random run of rows."""
     size, total, registers = genomes.shape[1] // 2, len(data.response), new_registers(genomes)
     places = np.empty(size, np.int64)
     for i in range(len(genomes)):

@@ -1,3 +1,5 @@
+"""The picture of a tree."""
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

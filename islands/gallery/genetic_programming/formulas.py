@@ -20,12 +20,12 @@ from islands.gallery.genetic_programming.trees import MOST_NODES, Trees
 from islands.spaces.space import Points
 
 NUMBER, TRUTH = "number", "truth"
-USUAL = ("add", "sub", "mul", "div", "square", "sqrt", "exp", "log", "sin", "cos")
+DEFAULT_PRIMITIVES = ("add", "sub", "mul", "div", "square", "sqrt", "exp", "log", "sin", "cos")
 _BUILT_IN = {
     primitive.name: primitive
     for primitive in (
         *(Primitive(name, (NUMBER, NUMBER), NUMBER, 3) for name in ("add", "sub", "mul", "div")),
-        *(Primitive(name, (NUMBER,), NUMBER) for name in (*USUAL[4:], "tanh", "abs")),
+        *(Primitive(name, (NUMBER,), NUMBER) for name in (*DEFAULT_PRIMITIVES[4:], "tanh", "abs")),
         *(Primitive(name, (NUMBER, NUMBER), NUMBER) for name in ("min", "max")),
         Primitive("less", (NUMBER, NUMBER), TRUTH, 3),
         Primitive("and", (TRUTH, TRUTH), TRUTH),
@@ -53,13 +53,13 @@ class Formulas(Trees, Points):
     )
 
     def __init__(
-        self, inputs: Sequence[str], primitives: Sequence[str | Function] = USUAL, size: int = 40
+        self,
+        inputs: Sequence[str],
+        primitives: Sequence[str | Function] = DEFAULT_PRIMITIVES,
+        size: int = 40,
     ) -> None:
-        if (
-            isinstance(inputs, str)
-            or not inputs
-            or not all(isinstance(n, str) and n for n in inputs)
-        ):
+        is_list = inputs and not isinstance(inputs, str)
+        if not (is_list and all(isinstance(name, str) and name for name in inputs)):
             raise BadInput(f"The inputs must be a list of names, not {inputs!r:.100}.")
         if not (isinstance(size, int) and 1 <= size <= MOST_NODES):
             raise BadInput(f"A tree's size is 1 to {MOST_NODES} nodes, not {size!r}.")
@@ -69,16 +69,15 @@ class Formulas(Trees, Points):
         self._own = {_declared(function): function for function in self.own_code}
         leaves = [Primitive(name, (), NUMBER, 2 / len(inputs), is_input=True) for name in inputs]
         built_in = [given for given in found if isinstance(given, Primitive)]
-        super().__init__(
-            [*leaves, Primitive(CONSTANT, (), NUMBER), *built_in, *self._own], NUMBER, size
-        )
-        self.op_table()
+        constant = Primitive(CONSTANT, (), NUMBER)
+        super().__init__([*leaves, constant, *built_in, *self._own], NUMBER, size)
+        self.op_table()  # refuses a primitive that cannot be compiled
 
     def as_plain(self) -> dict[str, Any]:
         return {"formulas": {"inputs": self.inputs, "primitives": self._given, "size": self.size}}
 
     def op_table(self) -> OpTable:
-        """Addresses hold in one process only, so they are not kept with the space."""
+        """Not stored in the space, since the addresses in it are valid in one process only."""
         return _op_table(tuple(self.primitives), tuple(self._own.items()))
 
     def rows(self, genomes: Floats) -> list["Formula"]:

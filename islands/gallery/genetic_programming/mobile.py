@@ -50,7 +50,7 @@ class Mobile(KernelProblem):
 
     @property
     def call(self) -> Call:
-        return Call(_faults, (self._amounts, self._count))
+        return Call(_penalties, (self._amounts, self._count))
 
     def draw(self, new_figure: NewFigure, milestones: Sequence[Milestone]) -> None:
         axes = new_figure("mobile").subplots()
@@ -64,9 +64,8 @@ class Mobile(KernelProblem):
     def _hanging(self, nodes: Iterator[Node]) -> _Hanging:
         """Each bar has its own unit of length: the least that keeps its loads apart."""
         if not (node := next(nodes)).primitive.arguments:
-            radius = 0.6 * (self._amount(node) / self._amounts[2 : 2 + self._count].max()) ** (
-                1 / 3
-            )
+            heaviest = self._amounts[2 : 2 + self._count].max()
+            radius = 0.6 * (self._amount(node) / heaviest) ** (1 / 3)
             return _Hanging(self._amount(node), (radius, radius), [])
         (a, left), (b, right) = ((self._amount(next(nodes)), self._hanging(nodes)) for _ in "ab")
         unit = (left.reach[1] + right.reach[0] + 0.4) / (a + b)
@@ -90,8 +89,8 @@ class Mobile(KernelProblem):
 
 
 @kernel
-def _faults(genomes: Floats, amounts: Floats, weights: int) -> Floats:
-    faults, stack = np.zeros(len(genomes)), np.empty(genomes.shape[1])
+def _penalties(genomes: Floats, amounts: Floats, weights: int) -> Floats:
+    penalties, stack = np.zeros(len(genomes)), np.empty(genomes.shape[1])
     for i in range(len(genomes)):
         uses, top = np.zeros(len(amounts), np.int64), 0
         for node in range(filled(genomes[i, : genomes.shape[1] // 2]) - 1, -1, -1):
@@ -101,10 +100,10 @@ def _faults(genomes: Floats, amounts: Floats, weights: int) -> Floats:
                 top -= 3
                 left, right = stack[top + 2] * stack[top + 1], stack[top] * stack[top - 1]
                 tilt = abs(left - right) / (left + right)
-                faults[i] += tilt if tilt > 1e-12 else 0.0
+                penalties[i] += tilt if tilt > 1e-12 else 0.0
                 stack[top - 1] += stack[top + 1]
             else:
                 stack[top], top = amounts[code], top + 1
         for code in range(2, 2 + weights):
-            faults[i] += abs(uses[code] - 1)
-    return faults
+            penalties[i] += abs(uses[code] - 1)
+    return penalties

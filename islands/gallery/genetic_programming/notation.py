@@ -14,13 +14,14 @@ CONSTANT = ""
 """The name of the primitive whose nodes each hold a number."""
 LONGEST_TEXT = 100_000
 _SUM, _PRODUCT, _POWER, _ATOM = range(1, 5)
-_SIGNS = {
+_INFIX = {
     "less": (" < ", 0, ast.Lt),
     "add": (" + ", _SUM, ast.Add),
     "sub": (" - ", _SUM, ast.Sub),
     "mul": ("*", _PRODUCT, ast.Mult),
     "div": ("/", _PRODUCT, ast.Div),
 }
+_UNREADABLE = (SyntaxError, ValueError, TypeError, AttributeError, RecursionError, MemoryError)
 _SPELLINGS = {"abs": "Abs", "and": "And", "not": "Not", "min": "Min", "max": "Max"}
 
 
@@ -59,19 +60,12 @@ class Notation:
         return stack[0][0]
 
     def read(self, text: Any, leniently: bool = False) -> list[Node]:
-        """`leniently` admits the signs of arithmetic even if they are not primitives."""
+        """With `leniently`, + - * / and < are accepted even if they are not primitives."""
         try:
             if len(text) > LONGEST_TEXT:
                 raise ValueError("it is too long")
             return list(self._nodes(ast.parse(text.strip(), mode="eval").body, leniently))
-        except (
-            SyntaxError,
-            ValueError,
-            TypeError,
-            AttributeError,
-            RecursionError,
-            MemoryError,
-        ) as error:
+        except _UNREADABLE as error:
             raise BadInput(f"{text!r:.100} is not a tree of this problem: {error}.") from None
 
     def _written(self, node: Node, parts: list[tuple[str, int]]) -> tuple[str, int]:
@@ -83,18 +77,17 @@ class Notation:
 
         name, texts = node.primitive.name, [text for text, _ in parts]
         if name == CONSTANT:
-            return repr(node.constant + 0.0).removesuffix(
-                ".0"
-            ), _ATOM if node.constant >= 0 else _PRODUCT
+            digits = repr(node.constant + 0.0).removesuffix(".0")
+            return digits, _ATOM if node.constant >= 0 else _PRODUCT
         if node.primitive.is_input:
             is_plain = name.isascii() and name.isidentifier() and name not in self._functions
             return name if is_plain and name not in _reserved() else f"Symbol({name!r})", _ATOM
         if name in ("add", "sub") and parts[1][1] == _PRODUCT and texts[1][:1] == "-":
             other = "sub" if name == "add" else "add"
             if other in self._functions:
-                return f"{part(0, _SUM)}{_SIGNS[other][0]}{texts[1][1:]}", _SUM
-        if name in _SIGNS:
-            sign, binding, _ = _SIGNS[name]
+                return f"{part(0, _SUM)}{_INFIX[other][0]}{texts[1][1:]}", _SUM
+        if name in _INFIX:
+            sign, binding, _ = _INFIX[name]
             return f"{part(0, binding)}{sign}{part(1, binding + 1)}", binding
         if name == "square":
             return f"{part(0, _ATOM)}**2", _POWER
@@ -105,7 +98,7 @@ class Notation:
     def _nodes(self, tree: ast.expr, leniently: bool) -> Iterator[Node]:
         name, branches, constant = _parts(tree)
         primitive = self._by_name.get((name, len(branches)))
-        if primitive is None and leniently and name in _SIGNS:
+        if primitive is None and leniently and name in _INFIX:
             primitive = Primitive(name, ("number", "number"), "number")
         if primitive is None or not abs(constant) <= FAR:
             raise ValueError(f"it has no {name or 'such constant'} of {len(branches)} arguments")
@@ -115,7 +108,7 @@ class Notation:
 
 
 def _parts(tree: ast.expr) -> tuple[str, list[ast.expr], float]:
-    signs = {kind: name for name, (_, _, kind) in _SIGNS.items()}
+    signs = {kind: name for name, (_, _, kind) in _INFIX.items()}
     match tree:
         case ast.Constant(int(number) | float(number)):
             return CONSTANT, [], number

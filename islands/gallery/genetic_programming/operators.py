@@ -22,7 +22,7 @@ NEW_DEPTHS = 4
 
 @dataclass(frozen=True)
 class SubtreeCrossover(KernelCrossover):
-    """A subtree gives way to one of the same type from the second parent."""
+    """Replaces a subtree with one of the same type from the second parent."""
 
     spaces = (Trees,)
     rate: Probability
@@ -47,19 +47,19 @@ class _TreeMutation(KernelMutation):
 
 
 class Subtree(_TreeMutation):
-    """A subtree gives way to a new one, which half of the time keeps the old as a branch."""
+    """Replaces a subtree with a random one, which half of the time has the old one as a branch."""
 
     move = SUBTREE
 
 
 class Point(_TreeMutation):
-    """A node becomes another with the same types, or a constant moves."""
+    """Replaces a node with another of the same types, or changes a constant's value."""
 
     move = POINT
 
 
 class Hoist(_TreeMutation):
-    """A subtree gives way to a part of itself."""
+    """Replaces a subtree with one of its own subtrees."""
 
     move = HOIST
 
@@ -68,7 +68,7 @@ class Hoist(_TreeMutation):
 def _node_of(
     codes: Floats, start: int, stop: int, kind: int, grammar: Grammar, stream: Stream
 ) -> int:
-    """A random node of a type within a stretch, or -1."""
+    """A random node of a type from `start` to `stop`, or -1."""
     for _ in range(4 * (stop - start)):
         node = start + below(stream, stop - start)
         if grammar.results[int(codes[node])] == kind:
@@ -107,7 +107,7 @@ def _point(tree: Floats, at: int, grammar: Grammar, stream: Stream) -> None:
 def vary(genome: Floats, mate: Floats, move: int, grammar: Grammar, stream: Stream) -> None:
     tree, arities = genome.reshape(2, -1), grammar.arities
     count = filled(tree[0])
-    for _ in range(8):  # a place may admit no change
+    for _ in range(8):  # the move may be impossible at the node that is drawn
         at = below(stream, count)
         kind, end = grammar.results[int(tree[0, at])], subtree_end(tree[0], at, arities)
         if move == POINT:
@@ -116,14 +116,8 @@ def vary(genome: Floats, mate: Floats, move: int, grammar: Grammar, stream: Stre
         if move == SUBTREE:
             donor, start, keeps_old = np.zeros(tree.shape), 0, uniform(stream) < 0.5
             room = tree.shape[1] - count + end - at
-            size = grow(
-                donor,
-                kind,
-                room,
-                1 + below(stream, 2) if keeps_old else below(stream, NEW_DEPTHS),
-                grammar,
-                stream,
-            )
+            depth = 1 + below(stream, 2) if keeps_old else below(stream, NEW_DEPTHS)
+            size = grow(donor, kind, room, depth, grammar, stream)
             branch = _node_of(donor[0], 1, size, kind, grammar, stream)
             if keeps_old and branch > 0:
                 _graft(donor, branch, tree, at, arities)

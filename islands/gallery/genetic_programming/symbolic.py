@@ -12,7 +12,7 @@ from islands.errors import BadInput, did_you_mean
 from islands.gallery.genetic_programming.constants import Data, fit_constants, scaled_errors
 from islands.gallery.genetic_programming.drawing import draw_tree
 from islands.gallery.genetic_programming.evaluation import outputs
-from islands.gallery.genetic_programming.formulas import NUMBER, USUAL, Formulas
+from islands.gallery.genetic_programming.formulas import DEFAULT_PRIMITIVES, NUMBER, Formulas
 from islands.gallery.genetic_programming.notation import CONSTANT, Node, Primitive
 from islands.gallery.genetic_programming.pruning import pruned
 from islands.gallery.genetic_programming.trees import Size
@@ -22,8 +22,8 @@ from islands.problems.problem import CompiledProblem, Milestone, NewFigure
 MOST_INPUTS, MOST_DRAWN, LARGEST_VALUE = 1000, 5000, 1e100
 
 
-class Models(Formulas):
-    """Formulas that stand for their best scaling and shift on the data."""
+class ScaledFormulas(Formulas):
+    """A tree f means `scale * f + shift`, with the scale and shift that fit the data best."""
 
     data: Data
     uncounted_refining = "the fitting of constants"
@@ -52,7 +52,7 @@ class Models(Formulas):
         nodes = self.notation.read(solution, leniently=True)
         names = [node.primitive.name for node in nodes]
         # The shift and the scale are not part of the tree.
-        if names[0] in ("add", "sub") and names[-1] == CONSTANT and _is_whole(nodes[1:-1]):
+        if names[0] in ("add", "sub") and names[-1] == CONSTANT and _is_one_tree(nodes[1:-1]):
             nodes, names = nodes[1:-1], names[1:-1]
         nodes = nodes[2:] if names[:2] == ["mul", CONSTANT] else nodes
         return self.genome_of(self.notation.read(self.notation.write(nodes)))
@@ -61,7 +61,7 @@ class Models(Formulas):
 class Symbolic(CompiledProblem):
     """The mean squared error."""
 
-    space: Models
+    space: ScaledFormulas
 
     def __init__(
         self,
@@ -93,16 +93,17 @@ class Symbolic(CompiledProblem):
             _, values = table.numbers(list(places.values()), decimal)
         except BadInput as error:
             is_text = inputs is None and str(error).endswith("not a number.")
-            raise BadInput(
-                f"{error}{' Name the columns to use in problem.inputs.' * is_text}"
-            ) from None
+            hint = " Name the columns to use in problem.inputs." if is_text else ""
+            raise BadInput(f"{error}{hint}") from None
         rows = np.flatnonzero(~np.isnan(values).any(axis=0))
         if len(rows) < 3 or abs(values[:, rows]).max() > LARGEST_VALUE:
             raise BadInput(f"{data} needs 3 or more complete rows, of numbers within 1e100.")
-        # Shuffled, so that any stretch of rows is a fair sample.
+        # Shuffled, so that any run of rows is a fair sample.
         table_of = np.ascontiguousarray(values[:, np.random.default_rng(0).permutation(rows)])
         self._response, *names = places
-        self.space = Models(names, USUAL if primitives is None else primitives, size)
+        self.space = ScaledFormulas(
+            names, DEFAULT_PRIMITIVES if primitives is None else primitives, size
+        )
         self.space.data = Data(table_of[1:], table_of[0])
         self.is_user_code = bool(self.space.own_code)
         sources = [code.rpartition(":")[0] for code in primitives or [] if isinstance(code, str)]
@@ -123,34 +124,27 @@ class Symbolic(CompiledProblem):
     def draw(self, new_figure: NewFigure, milestones: Sequence[Milestone]) -> None:
         genome, space, figure = milestones[-1].genome, self.space, new_figure("formula")
         error, scale, shift = scaled_errors(genome[None], space.op_table(), space.data)[:, 0]
-        columns, observed = (
-            space.data.columns[:, :MOST_DRAWN].copy(),
-            space.data.response[:MOST_DRAWN],
-        )
+        columns = space.data.columns[:, :MOST_DRAWN].copy()
+        observed = space.data.response[:MOST_DRAWN]
         predicted = shift + scale * np.nan_to_num(outputs(genome, space.op_table(), columns))
         figure.set_size_inches(10, 4.6)
         left, right = figure.subplots(1, 2, width_ratios=(3, 2))
         draw_tree(left, space.scaled_nodes(genome))
         right.axline((shift, shift), slope=1, color="grey", lw=0.8)
         right.scatter(predicted, observed, s=10)
-        right.set(
-            xlabel="predicted", ylabel=self._response[:60], title=f"mean squared error {error:.4g}"
-        )
-        right.set_xlim(
-            right.set_ylim(
-                observed.min() - 0.05 * np.ptp(observed) - 1e-9,
-                observed.max() + 0.05 * np.ptp(observed) + 1e-9,
-            )
-        )
+        margin = 0.05 * np.ptp(observed)
+        limits = observed.min() - margin - 1e-9, observed.max() + margin + 1e-9
+        right.set(xlabel="predicted", ylabel=self._response[:60], xlim=limits, ylim=limits)
+        right.set_title(f"mean squared error {error:.4g}")
         figure.suptitle(f"{self._response[:60]} = {space.decode(genome)[:300]}", size=10, wrap=True)
 
 
 @functools.lru_cache(maxsize=32)
-def _pruned(genes: bytes, space: Models) -> Floats:
-    """The display asks for the same trees again and again."""
+def _pruned(genes: bytes, space: ScaledFormulas) -> Floats:
+    """Cached, since the display asks for the same trees many times."""
     return pruned(np.frombuffer(genes).copy(), space, space.data)
 
 
-def _is_whole(nodes: Sequence[Node]) -> bool:
+def _is_one_tree(nodes: Sequence[Node]) -> bool:
     missing = 1 + np.cumsum([len(node.primitive.arguments) - 1 for node in nodes])
     return bool(missing[-1] == 0 and missing[:-1].all())

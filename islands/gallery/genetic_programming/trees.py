@@ -40,7 +40,7 @@ class Trees(Space):
     kind = "expression trees"
     low, high = -FAR, FAR
     uncounted_refining: ClassVar[str | None] = None
-    """What `refine` does, if it does anything."""
+    """For reports: the work that `refine` does outside the budget of evaluations, if any."""
 
     def __init__(self, primitives: Sequence[Primitive], root: str, size: int) -> None:
         self.primitives, self.size, self.length = list(primitives), size, 2 * size
@@ -53,7 +53,7 @@ class Trees(Space):
         return _sample(count, self.size, self.grammar, stream)
 
     def refine(self, genomes: Floats, stream: Stream) -> None:
-        """Improve the constants in place, if the problem knows how: the first row's with care."""
+        """Fit the constants in place, if the space can. The first row is the best tree."""
 
     def nodes(self, genome: Floats) -> list[Node]:
         pairs = zip(*genome.reshape(2, -1).tolist(), strict=True)

@@ -38,10 +38,8 @@ class LSystem(KernelProblem):
         cap: Cap = 4000,
     ) -> None:
         self.space = Grammars(axiom, letters, symbols, contexts, LONGEST_SUCCESSOR, DEEPEST, 4)
-        self._system, self.files = (
-            System(codes_of(axiom), self.space.shape, cap),
-            [data] if data else [],
-        )
+        self._system = System(codes_of(axiom), self.space.shape, cap)
+        self.files = [data] if data else []
         self._target = _example() if data is None else Target.of_image(data)
 
     @property
@@ -65,9 +63,8 @@ class LSystem(KernelProblem):
 
 def _example() -> Target:
     space = Grammars("F", "F", "+-[]", 0, LONGEST_SUCCESSOR, DEEPEST, 1)
-    return Target.of_lines(
-        lines_of(grow(space.encode(EXAMPLE), System(codes_of("F"), space.shape, 4000)))
-    )
+    system = System(codes_of("F"), space.shape, 4000)
+    return Target.of_lines(lines_of(grow(space.encode(EXAMPLE), system)))
 
 
 @kernel

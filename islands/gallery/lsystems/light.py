@@ -1,4 +1,4 @@
-"""What plants gather and spend. A leaf or a blossom shades one unit square from each sun."""
+"""Plants' light and material. A leaf or a blossom shades one unit square from each sun."""
 
 import math
 
@@ -27,63 +27,56 @@ LOAD, LEVERAGE, WIND = 0.005, 0.012, 0.004
 
 
 @kernel
-def loads(marks: Floats) -> Floats:
-    """The organs that each mark is or carries."""
-    carried = np.zeros(len(marks) + 1)
-    for i in range(len(marks) - 1, -1, -1):
-        carried[i] += marks[i, KIND] != STEM
-        carried[int(marks[i, CARRIER])] += carried[i]
+def loads(parts: Floats) -> Floats:
+    """How many leaves and blossoms each part carries, itself included."""
+    carried = np.zeros(len(parts) + 1)
+    for i in range(len(parts) - 1, -1, -1):
+        carried[i] += parts[i, KIND] != STEM
+        carried[int(parts[i, CARRIER])] += carried[i]
     return carried[:-1]
 
 
 @kernel
-def _account(marks: Floats, row: Floats) -> None:
-    carried = loads(marks)
-    for i in range(len(marks)):
-        row[HEIGHT] = max(row[HEIGHT], marks[i, AT + 2])
-        row[LEAVES] += marks[i, KIND] == LEAF
-        if marks[i, KIND] == STEM:
-            rise = marks[i, AT + 2] - marks[i, OTHER + 2]
-            strain = LOAD + LEVERAGE * (1 - rise) + WIND * abs(marks[i, AT + 2])
+def _measure_shape(parts: Floats, row: Floats) -> None:
+    carried = loads(parts)
+    for i in range(len(parts)):
+        row[HEIGHT] = max(row[HEIGHT], parts[i, AT + 2])
+        row[LEAVES] += parts[i, KIND] == LEAF
+        if parts[i, KIND] == STEM:
+            rise = parts[i, AT + 2] - parts[i, OTHER + 2]
+            strain = LOAD + LEVERAGE * (1 - rise) + WIND * abs(parts[i, AT + 2])
             row[MATERIAL] += BARE_STEM + carried[i] * strain
         else:
             row[MATERIAL] += ORGAN
 
 
 @kernel
-def accounts(genomes: Genomes, system: System, spots: Floats, side: int, together: bool) -> Floats:
+def measures(genomes: Genomes, system: System, spots: Floats, side: int, together: bool) -> Floats:
     """A row for each plant, on a field that wraps: all `together`, or each alone."""
-    rows, plants = (
-        np.zeros((len(genomes), 5)),
-        [grow(genomes[i], system) for i in range(len(genomes))],
-    )
+    rows = np.zeros((len(genomes), 5))
+    plants = [grow(genomes[i], system) for i in range(len(genomes))]
     for i in range(len(plants)):
-        _account(plants[i], rows[i])
+        _measure_shape(plants[i], rows[i])
     tops, group = np.zeros(side * side), len(plants) if together else 1
     for first in range(0, len(plants), group):
         for sun in _SUNS:
             share = 1 / len(_SUNS) / math.sqrt(1 + sun[0] ** 2 + sun[1] ** 2)
-            for lap in range(2):  # the highest in each square, and then what it gets
+            for lap in range(2):  # find the highest part in each square, then give it the light
                 for i in range(first, first + group):
-                    marks = plants[i]
-                    for m in range(len(marks)):
-                        kind, z = marks[m, KIND], marks[m, AT + 2]
+                    parts = plants[i]
+                    for m in range(len(parts)):
+                        kind, z = parts[m, KIND], parts[m, AT + 2]
                         if kind == STEM or z <= 0:
                             continue
-                        x = math.floor(spots[i, 0] + marks[m, AT] - z * sun[0]) % side
-                        square = (
-                            math.floor(spots[i, 1] + marks[m, AT + 1] - z * sun[1]) % side * side
-                            + x
-                        )
+                        x = math.floor(spots[i, 0] + parts[m, AT] - z * sun[0]) % side
+                        y = math.floor(spots[i, 1] + parts[m, AT + 1] - z * sun[1]) % side
+                        square = y * side + x
                         if lap == 0:
                             tops[square] = max(tops[square], z)
                         elif tops[square] == z:
                             tops[square] = 0.0
-                            facing = (
-                                marks[m, OTHER] * sun[0]
-                                + marks[m, OTHER + 1] * sun[1]
-                                + marks[m, OTHER + 2]
-                            )
+                            normal = parts[m, OTHER:]
+                            facing = normal[0] * sun[0] + normal[1] * sun[1] + normal[2]
                             rows[i, LIGHT] += (kind == LEAF) * abs(facing) * share
                             rows[i, BLOSSOMS] += (kind == BLOSSOM) / len(_SUNS)
     return rows

@@ -32,7 +32,7 @@ PLUS, MINUS = ord("+"), ord("-")
 
 @dataclass(frozen=True)
 class Stretch(KernelCrossover):
-    """A stretch of one successor gives way to a stretch of the second parent's."""
+    """Replaces a segment of one successor with a segment of the second parent's."""
 
     spaces = (Grammars,)
     rate: Probability
@@ -59,7 +59,7 @@ class Rewriting(KernelMutation):
 
 
 @helper
-def _stretch(word: Genomes, count: int, items: int, stream: Stream) -> tuple[int, int]:
+def _random_segment(word: Genomes, count: int, items: int, stream: Stream) -> tuple[int, int]:
     """From a random place, up to so many symbols or whole branches, within one branch."""
     start = stop = below(stream, count)
     depth = 0
@@ -79,8 +79,8 @@ def _cross(
             first = RULES + below(stream, shape[0]) * shape[1]
             word = children[i, first + SUCCESSOR : first + shape[1]]
             other = genomes[rows[2 * i + 1], first + SUCCESSOR : first + shape[1]]
-            start, stop = _stretch(word, filled(word), below(stream, 6), stream)
-            low, high = _stretch(other, filled(other), 1 + below(stream, 6), stream)
+            start, stop = _random_segment(word, filled(word), below(stream, 6), stream)
+            low, high = _random_segment(other, filled(other), 1 + below(stream, 6), stream)
             splice(word, filled(word), start, stop, other[low:high])
     return children
 
@@ -88,7 +88,7 @@ def _cross(
 @kernel
 def _edit(word: Genomes, kind: int, codes: Genomes, stream: Stream) -> None:
     count, piece = filled(word), np.empty(len(word) + 4, np.int16)
-    start, stop = _stretch(word, count, 1 + int(6 * uniform(stream) ** 2), stream)
+    start, stop = _random_segment(word, count, 1 + int(6 * uniform(stream) ** 2), stream)
     size = stop - start
     for k in range(len(piece)):
         piece[k] = word[start + k] if k < size else codes[below(stream, len(codes))]
@@ -107,7 +107,7 @@ def _edit(word: Genomes, kind: int, codes: Genomes, stream: Stream) -> None:
             splice(word, count, start, stop, word[start + 1 : stop - 1].copy())
     else:
         low, high = 0, size
-        if kind == BRANCH:  # around the stretch, or a new one
+        if kind == BRANCH:  # around the segment, or a new one
             is_new = uniform(stream) < 0.5
             high = 4 if is_new else size + 2
             for k in range(1, high - 1):
@@ -134,10 +134,8 @@ def _tidy(word: Genomes) -> None:
         while symbol == CLOSE and (word[kept - 1] == PLUS or word[kept - 1] == MINUS):
             kept -= 1
             word[kept] = 0
-        opposite = (
-            OPEN if symbol == CLOSE else PLUS if symbol == MINUS else MINUS * (symbol == PLUS)
-        )
-        if kept and word[kept - 1] == opposite:
+        inverse = OPEN if symbol == CLOSE else PLUS if symbol == MINUS else MINUS * (symbol == PLUS)
+        if kept and word[kept - 1] == inverse:
             kept -= 1
             word[kept] = 0
         else:
@@ -167,12 +165,11 @@ def _mutate(
                 part = below(stream, SUCCESSOR)
                 rule[part] = letters[below(stream, len(letters))] * (part == LETTER or draw < 0.7)
             elif kind < TURTLE:
-                is_barred = (kind == BRANCH and not has_branches) or (
-                    kind == MIRROR and not can_mirror
-                )
+                is_barred = kind == BRANCH and not has_branches
+                is_barred |= kind == MIRROR and not can_mirror
                 _edit(rule[SUCCESSOR:], INSERT if is_barred else kind, codes, stream)
                 _tidy(rule[SUCCESSOR:])
-            elif draw < 0.3:  # not by steps: all the depths beyond the cap look alike
+            elif draw < 0.3:  # drawn afresh, since all depths beyond the cap give the same word
                 genome[DEPTH] = 1 + below(stream, min(genome[DEPTH] + 1, deepest))
             elif draw < 0.4:
                 genome[HEADING] = below(stream, headings)

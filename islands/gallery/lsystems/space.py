@@ -68,12 +68,8 @@ class Grammars(Space):
         table[:, self._contexts :, LETTER] = self.letter_codes
         angles = np.rint(2 * HALF_TURN / rng.choice([3, 4, 4, 5, 6, 8, 10, 12, 16, 20], count))
         depths = rng.integers(1, min(self.deepest, 4) + 1, count)
-        columns = [
-            angles,
-            depths,
-            rng.integers(self.headings, size=count),
-            table.reshape(count, -1),
-        ]
+        headings = rng.integers(self.headings, size=count)
+        columns = angles, depths, headings, table.reshape(count, -1)
         return np.column_stack(columns).astype(np.int16)
 
     def decode(self, genome: Genomes) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from islands.gallery.lsystems.space import (
 STEM, LEAF, BLOSSOM = map(ord, "FLB")
 _SKIP, _ABOUT, _FIRST_LETTER, _LAST_LETTER = map(ord, "f|AZ")
 _TURN, _TURN_BACK, _PITCH, _PITCH_BACK, _ROLL, _ROLL_BACK = map(ord, "+-&^\\/")
-# The columns of a mark. A stem has its start, and an organ the way that it faces.
+# The columns of a part. OTHER is a stem's start, or the direction that a leaf or blossom faces.
 KIND, CARRIER, AT, OTHER, COLUMNS = 0, 1, 2, 5, 8
 # The turtle's state: where it is, its heading, its left, its up, and its latest stem.
 _AHEAD, _SIDE, _UP, _LATEST = 3, 6, 9, 12
@@ -94,9 +94,9 @@ def _rotate(state: Floats, a: int, b: int, cosine: float, sine: float) -> None:
 
 @kernel
 def grow(genome: Genomes, system: System) -> Floats:
-    """A row for each mark. The turtle starts up the z axis, and + turns it towards -x."""
+    """A row for each stem, leaf and blossom. The turtle starts along z, and + turns it to -x."""
     word, angle = expand(genome, system), math.radians(genome[ANGLE] / 10)
-    marks, count = np.empty((len(word), COLUMNS)), 0
+    parts, count = np.empty((len(word), COLUMNS)), 0
     states, top = np.empty((len(word) // 2 + 1, _LATEST + 1)), 0
     state, cosine, sine = states[0], math.cos(angle), math.sin(angle)
     for k in range(len(state)):
@@ -107,11 +107,11 @@ def grow(genome: Genomes, system: System) -> Floats:
     for symbol in word:
         if symbol in (STEM, LEAF, BLOSSOM, _SKIP):
             is_organ = symbol in (LEAF, BLOSSOM)
-            marks[count, KIND], marks[count, CARRIER] = symbol, state[_LATEST]
+            parts[count, KIND], parts[count, CARRIER] = symbol, state[_LATEST]
             for k in range(3):
-                marks[count, OTHER + k] = state[_UP + k] if is_organ else state[k]
-                marks[count, AT + k] = state[k] + state[_AHEAD + k] * (0.5 if is_organ else 1.0)
-                state[k] = state[k] if is_organ else marks[count, AT + k]
+                parts[count, OTHER + k] = state[_UP + k] if is_organ else state[k]
+                parts[count, AT + k] = state[k] + state[_AHEAD + k] * (0.5 if is_organ else 1.0)
+                state[k] = state[k] if is_organ else parts[count, AT + k]
             state[_LATEST] = count if symbol == STEM else state[_LATEST]
             count += symbol != _SKIP
         elif symbol in (_TURN, _TURN_BACK):
@@ -130,15 +130,15 @@ def grow(genome: Genomes, system: System) -> Floats:
             _rotate(state, _SIDE, _UP, cosine, sine if symbol == _ROLL else -sine)
         elif symbol == _ABOUT:
             _rotate(state, _AHEAD, _SIDE, -1.0, 0.0)
-    return marks[:count]
+    return parts[:count]
 
 
 @kernel
-def lines_of(marks: Floats) -> Floats:
+def lines_of(parts: Floats) -> Floats:
     """The stems as seen from the front: rows of x and y at the start and at the end."""
-    lines, count = np.empty((len(marks), 4)), 0
-    for i in range(len(marks)):
-        lines[count, 0], lines[count, 1] = marks[i, OTHER], marks[i, OTHER + 2]
-        lines[count, 2], lines[count, 3] = marks[i, AT], marks[i, AT + 2]
-        count += marks[i, KIND] == STEM
+    lines, count = np.empty((len(parts), 4)), 0
+    for i in range(len(parts)):
+        lines[count, 0], lines[count, 1] = parts[i, OTHER], parts[i, OTHER + 2]
+        lines[count, 2], lines[count, 3] = parts[i, AT], parts[i, AT + 2]
+        count += parts[i, KIND] == STEM
     return lines[:count]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 SIDE, BORDER, FARTHEST = 96, 8, 16
 WIDTH = SIDE + 2 * BORDER
 _CREDITS = np.array([1, *(0.5 / distance**1.5 for distance in range(1, FARTHEST)), 0])
-"""What a pixel earns, by its distance from the other figure."""
+"""A pixel's score, by its distance from the other figure."""
 
 
 class Target(NamedTuple):
@@ -26,7 +26,7 @@ class Target(NamedTuple):
     @classmethod
     def of_lines(cls, lines: Floats) -> "Target":
         pixels, distances = _drawn(lines)
-        return cls(pixels, _spread(distances))
+        return cls(pixels, _distance_transform(distances))
 
     @classmethod
     def of_image(cls, path: Path) -> "Target":
@@ -79,10 +79,8 @@ def _drawn(lines: Floats) -> tuple[Indices, Genomes]:
         low, high = min(low, lines[i, 1], lines[i, 3]), max(high, lines[i, 1], lines[i, 3])
     scale = (SIDE - 1) / max(right - left, high - low, 1e-6)
     # Off the middle by a little, so that rounding does not decide a symmetric figure's pixels.
-    x0, y0 = (
-        WIDTH / 2 + 0.137 - scale * (left + right) / 2,
-        WIDTH / 2 + 0.137 - scale * (low + high) / 2,
-    )
+    x0 = WIDTH / 2 + 0.137 - scale * (left + right) / 2
+    y0 = WIDTH / 2 + 0.137 - scale * (low + high) / 2
     for i in range(len(lines)):
         x, y = x0 + scale * lines[i, 0], y0 + scale * lines[i, 1]
         across, up = x0 + scale * lines[i, 2] - x, y0 + scale * lines[i, 3] - y
@@ -96,7 +94,7 @@ def _drawn(lines: Floats) -> tuple[Indices, Genomes]:
 
 
 @kernel
-def _spread(square: Genomes) -> Genomes:
+def _distance_transform(square: Genomes) -> Genomes:
     """City-block distances from the zeros, by steps that double."""
     spare = square.copy()
     for stride in (1, WIDTH):
@@ -111,9 +109,9 @@ def _spread(square: Genomes) -> Genomes:
 
 @kernel
 def overlap(lines: Floats, target: Target) -> float:
-    """The harmonic mean of what each figure's pixels earn. It is 1 only for the same pixels."""
+    """The harmonic mean of the two figures' mean pixel scores. It is 1 only for equal pixels."""
     pixels, square = _drawn(lines)
-    distances, precision, recall = _spread(square), 0.0, 0.0
+    distances, precision, recall = _distance_transform(square), 0.0, 0.0
     for pixel in pixels:
         precision += _CREDITS[target.distances[pixel]]
     for pixel in target.pixels:
