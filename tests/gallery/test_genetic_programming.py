@@ -29,10 +29,30 @@ def test_variation_keeps_trees_typed_and_sympy_reads_what_the_interpreter_runs()
     table, compared = pd.DataFrame({"x": [0.3, 1.7], "y": [1.1, 0.6]}), 0
     for genome, formula in zip(genomes, space.rows(genomes), strict=True):
         assert np.array_equal(space.genome_of(space.nodes(genome)), genome)
+        assert space.decode(space.encode(str(formula))) == str(formula)
         if np.isfinite(ours := formula(table.x, table.y)).all() and "/" not in str(formula):
             compared += "Piecewise" in str(formula)
             assert ours == pytest.approx(np.broadcast_to(with_sympy(str(formula), table), 2))
     assert compared > 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (3, "not text"),
+        ("x" * 100_001, "longer than"),
+        ("sin(" * 300 + "x" + ")" * 300, "nested"),
+        ("x" + " + x" * 20_000, "recursion"),
+        (r"Symbol('\x')", "escape"),
+        ("x +", "needs a number"),
+        ("x**3", r"no \^ of arity 2"),
+        ("1e999", "no such constant"),
+    ],
+    ids=lambda text: str(text)[:20],
+)
+def test_text_that_is_not_a_tree(text, message):
+    with pytest.raises(BadInput, match=message):
+        islands.Formulas(["x"]).encode(text)
 
 
 def test_no_column_name_is_lost_on_sympy():

@@ -7,22 +7,18 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from islands.core.parser import Parser
 from islands.errors import BadInput
 from islands.spaces.box import FAR
 
 CONSTANT = ""
 """The name of the primitive whose nodes each hold a number."""
-LONGEST_TEXT = 100_000
+LONGEST_TEXT, DEEPEST_TEXT = 100_000, 200
 _SUM, _PRODUCT, _POWER, _ATOM = range(1, 5)
-_INFIX = {
-    "less": (" < ", 0, ast.Lt),
-    "add": (" + ", _SUM, ast.Add),
-    "sub": (" - ", _SUM, ast.Sub),
-    "mul": ("*", _PRODUCT, ast.Mult),
-    "div": ("/", _PRODUCT, ast.Div),
-}
-_UNREADABLE = (SyntaxError, ValueError, TypeError, AttributeError, RecursionError, MemoryError)
+_INFIX = {"less": " < ", "add": " + ", "sub": " - ", "mul": "*", "div": "/"}
+_BINDINGS = {"less": 0, "add": _SUM, "sub": _SUM, "mul": _PRODUCT, "div": _PRODUCT}
 _SPELLINGS = {"abs": "Abs", "and": "And", "not": "Not", "min": "Min", "max": "Max"}
+_Term = tuple[str, str, list["_Term"]]
 
 
 class Primitive(NamedTuple):
@@ -62,11 +58,14 @@ class Notation:
     def read(self, text: Any, leniently: bool = False) -> list[Node]:
         """With `leniently`, + - * / and < are accepted even if they are not primitives."""
         try:
-            if len(text) > LONGEST_TEXT:
-                raise ValueError("it is too long")
-            return list(self._nodes(ast.parse(text.strip(), mode="eval").body, leniently))
-        except _UNREADABLE as error:
-            raise BadInput(f"{text!r:.100} is not a tree of this problem: {error}.") from None
+            if not isinstance(text, str):
+                raise ValueError("It is not text.")
+            parser = Parser(text, "It", LONGEST_TEXT, DEEPEST_TEXT)
+            tree: _Term = parser.expression(lambda *term: term)
+            parser.expect()
+            return list(self._nodes(tree, leniently))
+        except (RecursionError, SyntaxError, ValueError) as error:
+            raise BadInput(f"{text!r:.100} is not a tree of this problem. {error}") from None
 
     def _written(self, node: Node, parts: list[tuple[str, int]]) -> tuple[str, int]:
         """The text, and how tightly it binds."""
@@ -85,9 +84,9 @@ class Notation:
         if name in ("add", "sub") and parts[1][1] == _PRODUCT and texts[1][:1] == "-":
             other = "sub" if name == "add" else "add"
             if other in self._functions:
-                return f"{part(0, _SUM)}{_INFIX[other][0]}{texts[1][1:]}", _SUM
+                return f"{part(0, _SUM)}{_INFIX[other]}{texts[1][1:]}", _SUM
         if name in _INFIX:
-            sign, binding, _ = _INFIX[name]
+            sign, binding = _INFIX[name], _BINDINGS[name]
             return f"{part(0, binding)}{sign}{part(1, binding + 1)}", binding
         if name == "square":
             return f"{part(0, _ATOM)}**2", _POWER
@@ -95,35 +94,31 @@ class Notation:
             return f"Piecewise(({texts[1]}, {texts[0]}), ({texts[2]}, True))", _ATOM
         return f"{_SPELLINGS.get(name, name)}({', '.join(texts)})" if texts else name, _ATOM
 
-    def _nodes(self, tree: ast.expr, leniently: bool) -> Iterator[Node]:
+    def _nodes(self, tree: _Term, leniently: bool) -> Iterator[Node]:
         name, branches, constant = _parts(tree)
         primitive = self._by_name.get((name, len(branches)))
         if primitive is None and leniently and name in _INFIX:
             primitive = Primitive(name, ("number", "number"), "number")
         if primitive is None or not abs(constant) <= FAR:
-            raise ValueError(f"it has no {name or 'such constant'} of {len(branches)} arguments")
-        yield Node(primitive, float(constant))
+            raise ValueError(f"It has no {name[:60] or 'such constant'} of arity {len(branches)}.")
+        yield Node(primitive, constant)
         for branch in branches:
             yield from self._nodes(branch, leniently)
 
 
-def _parts(tree: ast.expr) -> tuple[str, list[ast.expr], float]:
-    signs = {kind: name for name, (_, _, kind) in _INFIX.items()}
+def _parts(tree: _Term) -> tuple[str, list[_Term], float]:
+    """The name of the root's primitive, its branches and its constant."""
     match tree:
-        case ast.Constant(int(number) | float(number)):
-            return CONSTANT, [], number
-        case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
-            return CONSTANT, [], -number
-        case ast.Name(name) | ast.Call(ast.Name("Symbol"), [ast.Constant(str(name))], []):
-            return name, [], 0
-        case ast.BinOp(base, ast.Pow(), ast.Constant(2)):
+        case "number", digits, _:
+            return CONSTANT, [], float(digits)
+        case "sign", "-", [("number", digits, _)]:
+            return CONSTANT, [], 0 - float(digits)
+        case "call", "Symbol", [("quoted", quoted, _)]:
+            return ast.literal_eval(quoted), [], 0
+        case "sign", "^", [base, ("number", digits, _)] if float(digits) == 2:
             return "square", [base], 0
-        case ast.BinOp(a, sign, b) | ast.Compare(a, [sign], [b]) if type(sign) in signs:
-            return signs[type(sign)], [a, b], 0
-        case ast.Call(
-            ast.Name("Piecewise"), [ast.Tuple([a, test]), ast.Tuple([b, ast.Constant(True)])]
-        ):
+        case "call", "Piecewise", [(_, ",", [a, test]), (_, ",", [b, (_, "True", [])])]:
             return "if", [test, a, b], 0
-        case ast.Call(ast.Name(name), branches, []):
-            return name.lower() if name in _SPELLINGS.values() else name, branches, 0
-    raise ValueError(f"it cannot hold {ast.unparse(tree):.60}")
+    _, text, branches = tree
+    names = {spelling.strip(): name for name, spelling in (_INFIX | _SPELLINGS).items()}
+    return names.get(text, text) if branches else text, branches, 0
