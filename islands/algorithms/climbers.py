@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from islands.algorithms.algorithm import Algorithm
+from islands.algorithms.one_on_one import keep_better
 from islands.algorithms.state import State
 from islands.core.evaluations import Evaluations
 from islands.core.jit import kernel
@@ -29,9 +30,8 @@ class Climbers(Algorithm):
 
     def ask(self, state: State[Space]) -> Genomes:
         count, stalled = len(state.genomes), state.memory["stalled"]
-        families = numpy_generator(state.stream).integers(
-            count, size=(count, self.crossover.parents)
-        )
+        rng = numpy_generator(state.stream)
+        families = rng.integers(count, size=(count, self.crossover.parents))
         families[:, 0] = np.arange(count)
         children = self.crossover.cross(state.genomes, families.ravel(), state.space, state.stream)
         self.mutation.mutate(children, state.space, state.stream)
@@ -41,22 +41,15 @@ class Climbers(Algorithm):
         return children
 
     def tell(self, state: State[Space], batch: Evaluations) -> None:
-        stalled = state.memory["stalled"]
-        _climb(state.genomes, state.scores, batch.genomes, batch.scores, stalled, self.patience)
+        _count_stalls(state.scores, batch.scores, state.memory["stalled"], self.patience)
+        keep_better(state.genomes, state.scores, batch.genomes, batch.scores)
 
 
 @kernel
-def _climb(
-    genomes: Genomes,
-    scores: Scores,
-    children: Genomes,
-    child_scores: Scores,
-    stalled: Indices,
-    patience: int,
-) -> None:
-    for i in range(len(genomes)):
-        moves_on = stalled[i] >= patience or beats(child_scores, i, scores, i)
-        stalled[i] = 0 if moves_on else stalled[i] + 1
-        if moves_on or not beats(scores, i, child_scores, i):
-            copy_row(genomes, i, children, i)
-            copy_row(scores, i, child_scores, i)
+def _count_stalls(scores: Scores, child_scores: Scores, stalled: Indices, patience: int) -> None:
+    for i in range(len(scores)):
+        if stalled[i] >= patience:
+            copy_row(scores, i, child_scores, i)  # a tie, which the child wins
+            stalled[i] = 0
+        else:
+            stalled[i] = 0 if beats(child_scores, i, scores, i) else stalled[i] + 1

@@ -24,6 +24,8 @@ TOLERANCE = 1e-6
 """The share of the gains by which their sum may be off."""
 STEP_MARGIN = 1e-2
 """The gain that an interval must allow, as a share of the axis's mean rise."""
+Axes = tuple[Floats, Floats, Floats]
+"""Each variable's low, high and grain."""
 
 
 @dataclass(frozen=True)
@@ -52,15 +54,11 @@ class Coordinate(Algorithm):
             return self.ask(state)
         columns = (memory["turn"] + np.arange(min(len(base), MOST_PROBED))) % len(base)
         memory["turn"] = int(columns[-1] + 1) % len(base)
-        reach = np.maximum(state.space.width, 2 * abs(base))  # for variables without bounds
-        low, high = (
-            np.maximum(state.space.low, base - reach),
-            np.minimum(state.space.high, base + reach),
-        )
-        scale = abs(memory["score"][0, VALUE])
-        places = _places(
-            known, counts, columns, low, high, state.space.grain(base), scale, state.stream
-        )
+        space, scale = state.space, abs(memory["score"][0, VALUE])
+        reach = np.maximum(space.width, 2 * abs(base))  # for variables without bounds
+        low, high = np.maximum(space.low, base - reach), np.minimum(space.high, base + reach)
+        axes = low, high, space.grain(base)
+        places = _places(known, counts, columns, axes, scale, state.stream)
         memory["columns"] = columns = columns[~np.isnan(places)]
         if not (len(columns) or memory["is_untried"]):
             return state.sample(len(places))
@@ -82,19 +80,12 @@ class Coordinate(Algorithm):
                 _start(memory)
                 return
         column = VIOLATION if memory["score"][0, VIOLATION] else VALUE
-        is_sound = (
-            batch.scores[:, VIOLATION] < math.inf
-            if column == VIOLATION
-            else batch.scores[:, VIOLATION] == 0
-        )
+        violations, here = batch.violations, memory["score"][0, column]
+        is_comparable = violations < math.inf if column == VIOLATION else violations == 0
         with np.errstate(invalid="ignore"):
-            rises = np.where(
-                is_sound, batch.scores[:, column] - memory["score"][0, column], math.inf
-            )
-        places = batch.genomes[np.arange(len(columns)), columns]
-        moved, gain, last = _note(
-            memory["known"], memory["counts"], columns, places, rises, memory["base"]
-        )
+            rises = np.where(is_comparable, batch.scores[:, column] - here, math.inf)
+        known, places = memory["known"], batch.genomes[np.arange(len(columns)), columns]
+        moved, gain, last = _note(known, memory["counts"], columns, places, rises, memory["base"])
         if moved > 1:
             memory["score"][0, column] -= gain
             memory |= {"is_untried": True, "gain": gain}
@@ -124,10 +115,8 @@ def _note(
     for row in range(len(columns)):
         j, at = columns[row], counts[columns[row]]
         while at > 0 and known[j, PLACE, at - 1] > places[row]:
-            known[j, PLACE, at], known[j, RISE, at] = (
-                known[j, PLACE, at - 1],
-                known[j, RISE, at - 1],
-            )
+            known[j, PLACE, at] = known[j, PLACE, at - 1]
+            known[j, RISE, at] = known[j, RISE, at - 1]
             at -= 1
         known[j, PLACE, at], known[j, RISE, at] = places[row], rises[row]
         counts[j] += 1
@@ -140,17 +129,10 @@ def _note(
 
 @kernel
 def _places(
-    known: Floats,
-    counts: Indices,
-    columns: Indices,
-    low: Floats,
-    high: Floats,
-    grains: Floats,
-    scale: float,
-    stream: Stream,
+    known: Floats, counts: Indices, columns: Indices, axes: Axes, scale: float, stream: Stream
 ) -> Floats:
     """Where to probe each axis next, or NaN where nothing is left to try."""
-    found = np.empty(len(columns))
+    found, (low, high, grains) = np.empty(len(columns)), axes
     for row, j in enumerate(columns):
         places, rises = known[j, PLACE, : counts[j]], known[j, RISE, : counts[j]]
         least = max(grains[j], 1e-13 * (high[j] - low[j]))
@@ -165,12 +147,11 @@ def _parabola(places: Floats, rises: Floats, least: float, needed: float) -> flo
     """The vertex of the dip that promises most, if it promises to beat the base."""
     vertex, lowest = math.nan, -needed
     for k in range(1, len(places) - 1):
-        if not (
-            rises[k] <= min(rises[k - 1], rises[k + 1]) and rises[k - 1] + rises[k + 1] < 1e300
-        ):
+        before, after = rises[k - 1], rises[k + 1]
+        if not (rises[k] <= min(before, after) and before + after < 1e300):
             continue
         left, right = places[k] - places[k - 1], places[k + 1] - places[k]
-        down, up = (rises[k] - rises[k - 1]) / left, (rises[k + 1] - rises[k]) / right
+        down, up = (rises[k] - before) / left, (after - rises[k]) / right
         bend = (up - down) / (left + right)
         shift = -(down + bend * left) / (2 * bend)
         depth = rises[k] - bend * shift * shift

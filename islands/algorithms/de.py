@@ -11,6 +11,7 @@ from islands.core.jit import helper, kernel
 from islands.core.streams import COIN_SIDES, coins, half_words, scaled
 from islands.core.types import Floats, Probability, Scores, Stream
 from islands.errors import BadInput
+from islands.spaces.bounds import Bounds, bounds_of, pulled_inside
 from islands.spaces.box import Box
 
 
@@ -27,7 +28,7 @@ class DifferentialEvolution(OneOnOne):
             raise BadInput(f"algorithm=de needs a population of at least 4, not {population}.")
 
     def call(self, state: State[Box]) -> Call:
-        return Call(_trials, (self.F, self.CR, state.space.low, state.space.high))
+        return Call(_trials, (self.F, self.CR, bounds_of(state.space)))
 
 
 @helper
@@ -41,25 +42,11 @@ def _three_others(
     return a + (a >= row), b + (b >= row), c + (c >= row)
 
 
-@helper
-def pulled_inside(gene: float, parent: float, low: float, high: float) -> float:
-    """Past a bound, go halfway from the parent to it: clamping piles genomes on the edge."""
-    inside = low if gene < low else gene
-    inside = high if inside > high else inside
-    return gene if inside == gene else 0.5 * (parent + inside)
-
-
 @kernel
 def _trials(
-    genomes: Floats,
-    scores: Scores,
-    stream: Stream,
-    weight: float,
-    rate: float,
-    low: Floats,
-    high: Floats,
+    genomes: Floats, scores: Scores, stream: Stream, weight: float, rate: float, bounds: Bounds
 ) -> Floats:
-    count, length = genomes.shape
+    (count, length), (low, high, _) = genomes.shape, bounds
     trials = np.empty((count, length))
     tosses = coins(stream, count, length)
     threshold = max(round(rate * COIN_SIDES), 1)
@@ -67,9 +54,8 @@ def _trials(
     for i in range(count):
         tosses[i, scaled(draws[4 * i], length)] = 0  # at least one gene comes from the mutant
     for i in range(count):
-        base, plus, minus = _three_others(
-            i, count, draws[4 * i + 1], draws[4 * i + 2], draws[4 * i + 3]
-        )
+        x, y, z = draws[4 * i + 1], draws[4 * i + 2], draws[4 * i + 3]
+        base, plus, minus = _three_others(i, count, x, y, z)
         for j in range(length):
             own = genomes[i, j]
             gene = genomes[base, j] + weight * (genomes[plus, j] - genomes[minus, j])

@@ -56,9 +56,8 @@ class Generational(Algorithm):
         return offspring
 
     def tell(self, state: State[Space], batch: Evaluations) -> None:
-        replace_all_but_elite(
-            state.genomes, state.scores, batch.genomes, batch.scores, self.elitism
-        )
+        offspring = batch.genomes, batch.scores
+        replace_all_but_elite(state.genomes, state.scores, *offspring, self.elitism)
 
     def compiled(self, state: State[Space]) -> tuple[Call, Call] | None:
         selection, crossover, mutation = self.selection, self.crossover, self.mutation
@@ -74,30 +73,20 @@ class Generational(Algorithm):
             return None
         genomes, stream, rows = state.genomes, spawn(0), np.zeros(1, np.int64)
         count = self.batch_size(len(genomes)) * crossover.parents
-        operators = (
+        plan = (
+            count,  # first, since numba warns of a tuple that starts with a function
             *selection.call(len(genomes)).by_address(state.scores, count, stream),
             *crossover.call(state.space).by_address(genomes, rows, stream),
             *mutation.call(state.space).by_address(genomes, stream),
         )
-        return Call(_breed, (count, *operators)), Call(replace_all_but_elite, (self.elitism,))
+        return Call(_breed, (plan,)), Call(replace_all_but_elite, (self.elitism,))
 
 
 @kernel
-def _breed(
-    genomes: Genomes,
-    scores: Scores,
-    stream: Stream,
-    count: int,
-    select: Any,
-    selection: Any,
-    cross: Any,
-    crossover: Any,
-    mutate: Any,
-    mutation: Any,
-) -> Genomes:
-    offspring: Genomes = cross(
-        genomes, select(scores, count, stream, *selection), stream, *crossover
-    )
+def _breed(genomes: Genomes, scores: Scores, stream: Stream, plan: tuple[Any, ...]) -> Genomes:
+    count, select, selection, cross, crossover, mutate, mutation = plan
+    parents = select(scores, count, stream, *selection)
+    offspring: Genomes = cross(genomes, parents, stream, *crossover)
     mutate(offspring, stream, *mutation)
     return offspring
 

@@ -33,8 +33,8 @@ class Levenberg(Algorithm):
         damping = memory.setdefault("damping", np.full(count, FIRST_DAMPING))
         slow_steps = memory.setdefault("slow_steps", np.zeros(count, np.int64))
         best = ranked(state.scores, 1, False)[0]
-        is_spent = (slow_steps >= self.patience) & (np.arange(count) != best)
-        restarts = memory["restarts"] = is_spent | (state.scores[:, VIOLATION] > 0)
+        is_stalled = (slow_steps >= self.patience) & (np.arange(count) != best)
+        restarts = memory["restarts"] = is_stalled | (state.scores[:, VIOLATION] > 0)
 
         rng = numpy_generator(state.stream)
         inherits = rng.random(genomes.shape) < rng.choice([0, 0, 0.5, 0.8], (count, 1))
@@ -44,9 +44,9 @@ class Levenberg(Algorithm):
 
     def tell(self, state: State[Parameters], batch: Evaluations) -> None:
         memory, before = state.memory, state.scores[:, VALUE]
-        is_sound, restarts = batch.scores[:, VIOLATION] == 0, memory["restarts"]
-        is_better = is_sound & (batch.scores[:, VALUE] < before)
-        is_quick = is_sound & (batch.scores[:, VALUE] < before * (1 - SLOW_GAIN))
+        has_value, restarts = batch.scores[:, VIOLATION] == 0, memory["restarts"]
+        is_better = has_value & (batch.scores[:, VALUE] < before)
+        is_quick = has_value & (batch.scores[:, VALUE] < before * (1 - SLOW_GAIN))
         memory["slow_steps"] = np.where(is_quick | restarts, 0, memory["slow_steps"] + 1)
         damping = np.maximum(memory["damping"] * np.where(is_better, 0.2, 8), LEAST_DAMPING)
         damping[damping > MOST_DAMPING] = LEAST_DAMPING

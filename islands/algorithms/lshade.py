@@ -8,7 +8,6 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from islands.algorithms.algorithm import Algorithm
-from islands.algorithms.de import pulled_inside
 from islands.algorithms.one_on_one import keep_better
 from islands.algorithms.record import gap, is_flat, score_of
 from islands.algorithms.state import State
@@ -18,6 +17,7 @@ from islands.core.ordering import VALUE, VIOLATION, beats, copy_row, ranked
 from islands.core.streams import COIN_SIDES, below, coins, normal, uniform
 from islands.core.types import Floats, Indices, Probability, Scores, Stream
 from islands.errors import BadInput
+from islands.spaces.bounds import Bounds, bounds_of, pulled_inside
 from islands.spaces.box import Box
 
 LAST_SIZE = 4
@@ -48,16 +48,10 @@ class LShade(Algorithm):
         memory = state.memory
         if not memory["is_drawn"]:
             return state.sample(memory["first"])
-        count = len(state.genomes)
-        leaders = ranked(state.scores, max(2, round(self.greed * count)), False)
+        count, archive = len(state.genomes), memory["archive"][: memory["archived"]]
+        best = ranked(state.scores, max(2, round(self.greed * count)), False)
         trials, memory["drawn"] = _trials(
-            state.genomes,
-            leaders,
-            memory["archive"][: memory["archived"]],
-            memory["means"],
-            state.space.low,
-            state.space.high,
-            state.stream,
+            state.genomes, best, archive, memory["means"], bounds_of(state.space), state.stream
         )
         memory["places"] = _archive_places(state.stream, count, round(self.archive * count))
         return trials
@@ -69,18 +63,12 @@ class LShade(Algorithm):
             state.population = batch
             memory["is_drawn"] = True
             return
-        room = round(self.archive * len(batch.scores))
-        memory["archived"], memory["slot"] = _learn(
-            state.genomes,
-            state.scores,
-            batch.scores,
-            memory["drawn"],
-            memory["means"],
-            memory["slot"],
-            memory["archive"][:room],
-            min(memory["archived"], room),
-            memory["places"],
+        archive = memory["archive"][: round(self.archive * len(batch.scores))]
+        memory["archived"] = _archive(
+            state.genomes, state.scores, batch.scores, archive, memory["archived"], memory["places"]
         )
+        if _learn(state.scores, batch.scores, memory["drawn"], memory["means"], memory["slot"]):
+            memory["slot"] = (memory["slot"] + 1) % self.history
         keep_better(state.genomes, state.scores, batch.genomes, batch.scores)
         left = max(1 - memory["spent"] / memory["horizon"], 0)
         size = round(LAST_SIZE + (memory["first"] - LAST_SIZE) * left)
@@ -89,10 +77,7 @@ class LShade(Algorithm):
         if left == 0 or is_flat(gap(worst, best), best):
             self._start(state, is_drawn=False)
         elif size < len(batch.scores):
-            state.genomes, state.scores = (
-                state.genomes[order],
-                state.scores[order],
-            )
+            state.genomes, state.scores = state.genomes[order], state.scores[order]
 
     def metrics(self, state: State[Box]) -> dict[str, float]:
         weight, rate = state.memory["means"].mean(axis=1).tolist()
@@ -112,23 +97,14 @@ class LShade(Algorithm):
 
 @kernel
 def _archive_places(stream: Stream, count: int, limit: int) -> Indices:
-    places = np.empty(count, np.int64)
-    for i in range(count):
-        places[i] = below(stream, limit)
-    return places
+    return np.array([below(stream, limit) for _ in range(count)])
 
 
 @kernel
 def _trials(
-    genomes: Floats,
-    leaders: Indices,
-    archive: Floats,
-    means: Floats,
-    low: Floats,
-    high: Floats,
-    stream: Stream,
+    genomes: Floats, best: Indices, archive: Floats, means: Floats, bounds: Bounds, stream: Stream
 ) -> tuple[Floats, Floats]:
-    count, length = genomes.shape
+    (count, length), (low, high, _) = genomes.shape, bounds
     trials, drawn = np.empty((count, length)), np.empty((2, count))
     tosses = coins(stream, count, length)
     for i in range(count):
@@ -140,7 +116,7 @@ def _trials(
         plus, minus = below(stream, count - 1), below(stream, count + len(archive) - 2)
         minus += minus >= plus
         plus, minus = plus + (plus >= i), minus + (minus >= i)
-        leader = leaders[below(stream, len(leaders))]
+        leader = best[below(stream, len(best))]
         threshold, tosses[i, below(stream, length)] = max(round(rate * COIN_SIDES), 1), 0
         other = genomes[minus] if minus < count else archive[minus - count]
         for j in range(length):
@@ -152,32 +128,31 @@ def _trials(
 
 
 @kernel
-def _learn(
-    genomes: Floats,
-    scores: Scores,
-    trial_scores: Scores,
-    drawn: Floats,
-    means: Floats,
-    slot: int,
-    archive: Floats,
-    archived: int,
-    places: Indices,
-) -> tuple[int, int]:
-    """Archive the beaten parents, and note the Lehmer means of what beat them, weighted by gain."""
-    sums = np.zeros((2, 2))
+def _archive(
+    genomes: Floats, scores: Scores, new_scores: Scores, archive: Floats, used: int, places: Indices
+) -> int:
+    """Keep the beaten parents, at their `places` once it is full. Returns the rows in use."""
     for i in range(len(genomes)):
+        if len(archive) and beats(new_scores, i, scores, i):
+            copy_row(archive, used if used < len(archive) else places[i], genomes, i)
+            used += 1
+    return min(used, len(archive))
+
+
+@kernel
+def _learn(scores: Scores, trial_scores: Scores, drawn: Floats, means: Floats, slot: int) -> bool:
+    """Note the Lehmer means of the settings that won, weighted by gain. False if none did."""
+    sums = np.zeros((2, 2))
+    for i in range(len(scores)):
         if not beats(trial_scores, i, scores, i):
             continue
-        if len(archive):
-            copy_row(archive, archived if archived < len(archive) else places[i], genomes, i)
-            archived = min(archived + 1, len(archive))
         column = VALUE if scores[i, VIOLATION] == trial_scores[i, VIOLATION] else VIOLATION
         gain = scores[i, column] - trial_scores[i, column]
         for setting in range(2 if gain < 1e300 else 0):
             sums[setting, 0] += gain * drawn[setting, i] ** 2
             sums[setting, 1] += gain * drawn[setting, i]
     if sums[F, 1] == 0:
-        return archived, slot
+        return False
     for setting in range(2):
         means[setting, slot] = sums[setting, 0] / sums[setting, 1] if sums[setting, 1] else 0.0
-    return archived, (slot + 1) % means.shape[1]
+    return True

@@ -30,17 +30,13 @@ class Contest(BudgetAllocator):
         self, memory: Plain, stats: Sequence[IslandStats], even: Allocation, stream: Stream
     ) -> Allocation:
         rng = numpy_generator(stream)
-        entrants = [i for i in rng.permutation(len(stats)).tolist() if _settings(stats[i].metrics)]
-        # Where none gains, the gentlest wins: otherwise the settings would drift far and for long.
-        entrants.sort(
-            key=lambda i: (stats[i].best, math.prod(_settings(stats[i].metrics).values()))
-        )
+        tried = [_settings(own.metrics) for own in stats]
+        entrants = [i for i in rng.permutation(len(stats)).tolist() if tried[i]]
+        # Where none gains, the smallest win: otherwise the settings would drift far and for long.
+        entrants.sort(key=lambda i: (stats[i].best, math.prod(tried[i].values())))
         settings, winners = list(even.settings), (len(entrants) + 1) // 2
         for winner, loser in zip(entrants, entrants[winners:], strict=False):
-            varied = {
-                name: value * math.exp(VARIATION * rng.normal())
-                for name, value in _settings(stats[winner].metrics).items()
-            }
+            varied = {k: v * math.exp(VARIATION * rng.normal()) for k, v in tried[winner].items()}
             settings[loser] = {"offered": varied}
         return Allocation(even.batches, settings)
 
@@ -56,9 +52,8 @@ class Meta(Generational):
         return Contest(least_islands=2)
 
     def begin(self, state: State[Space]) -> None:
-        state.memory["settings"] = {
-            n: d.value for n, d in self.mutation.hyperparameters(state.space).items()
-        }
+        tunable = self.mutation.hyperparameters(state.space)
+        state.memory["settings"] = {name: setting.value for name, setting in tunable.items()}
 
     def ask(self, state: State[Space]) -> Genomes:
         memory = state.memory

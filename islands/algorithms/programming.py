@@ -43,10 +43,8 @@ class EvolutionaryProgramming(Algorithm):
 def _winners(scores: Scores, count: int, q: int, stream: Stream) -> Indices:
     """By fewest losses, and then by score, so that the best always stays."""
     losses, order = np.zeros((len(scores), 2)), ranked(scores, len(scores), False)
-    for place in range(len(order)):
-        losses[order[place], 1] = place
+    for place, row in enumerate(order):
+        losses[row, 1] = place
         for _ in range(q):
-            losses[order[place], 0] += beats(
-                scores, below(stream, len(scores)), scores, order[place]
-            )
+            losses[row, 0] += beats(scores, below(stream, len(scores)), scores, row)
     return ranked(losses, count, False)

@@ -12,6 +12,7 @@ from islands.algorithms.record import gap, is_flat, note_record, score_of
 from islands.algorithms.state import State
 from islands.core.evaluations import Evaluations
 from islands.core.jit import summing_kernel
+from islands.core.linear import dot
 from islands.core.ordering import VALUE, VIOLATION, ranked
 from islands.core.streams import numpy_generator
 from islands.core.types import Floats, Plain, Scores, Stream
@@ -26,7 +27,7 @@ RETREAT, MOST_MISSES = 27, 3
 FIRST_STEP = 0.1
 HOPELESS, MOST_SLOW_STEPS = 0.05, 2
 """A step is slow if it gains less than this share of the distance from the record."""
-HOME = 0.01
+NEAR = 0.01
 """A descent that comes this near the record has found nothing new."""
 SAMPLES, HOP_SAMPLES, LEAST_HOP, FURTHER_HOPS = 10, 2, 0.1, 0.3
 
@@ -48,27 +49,23 @@ class QuasiNewton(Algorithm):
         state.memory |= {"phase": "sample", "is_invited": True}
 
     def ask(self, state: State[Box]) -> Floats:
-        memory = state.memory
-        memory["is_invited"] |= note_record(state)
+        memory, space = state.memory, state.space
+        memory["is_invited"] |= note_record(state)  # whether a new record awaits a descent
         if memory["phase"] == "sample" and memory["is_invited"] and not self.hop:
             memory["is_invited"] = False
             self._start(memory, memory["record"][0], memory["record_score"])
         if memory["phase"] == "begin":
-            is_real = (state.space.grain(memory["point"]) == 0) & (state.space.width > 0)
+            is_real = (space.grain(memory["point"]) == 0) & (space.width > 0)
             memory["free"] = np.flatnonzero(is_real)
             memory["phase"] = "slope" if is_real.any() else "sample"
         if memory["phase"] == "slope":
-            return _probes(memory, state.space)
+            return _probes(memory, space)
         if memory["phase"] == "sample":
             samples = state.sample(SAMPLES)
-            return (
-                _hops(memory["record"], samples, state.space, state.stream) if self.hop else samples
-            )
-        memory["width"] = state.space.width
-        steps = np.outer(LADDER * memory["reach"], memory["direction"] * state.space.width)
-        trials: Floats = np.minimum(
-            np.maximum(memory["point"] + steps, state.space.low), state.space.high
-        )
+            return _hops(memory["record"], samples, space, state.stream) if self.hop else samples
+        memory["width"] = space.width
+        steps = np.outer(LADDER * memory["reach"], memory["direction"] * space.width)
+        trials: Floats = np.minimum(np.maximum(memory["point"] + steps, space.low), space.high)
         return trials
 
     def tell(self, state: State[Box], batch: Evaluations) -> None:
@@ -103,9 +100,9 @@ class QuasiNewton(Algorithm):
         offsets, here = memory["offsets"], memory["score"][0]
         columns = memory["free"][memory["probed"] :][:MOST_PROBED]
         column = VIOLATION if here[VIOLATION] else VALUE
-        is_sound = scores[:, VIOLATION] < math.inf
-        rises = np.where(is_sound, scores[:, column] - here[column], 0).reshape(offsets.shape)
-        offsets = offsets * is_sound.reshape(offsets.shape)
+        has_value = scores[:, VIOLATION] < math.inf
+        rises = np.where(has_value, scores[:, column] - here[column], 0).reshape(offsets.shape)
+        offsets = offsets * has_value.reshape(offsets.shape)
         with np.errstate(all="ignore"):
             slopes = (rises * offsets).sum(axis=0) / (offsets * offsets).sum(axis=0)
         is_blocked = memory["edges"] * slopes < 0
@@ -115,12 +112,12 @@ class QuasiNewton(Algorithm):
             return
         slope, step = memory["slope"], memory["step"]
         move = np.array([[step, slope - memory["old_slope"]]])
-        if 0 < _inner(step, move[0, 1]) < math.inf:
+        if 0 < dot(step, move[0, 1]) < math.inf:
             memory["moves"] = np.concatenate([memory["moves"], move])[-self.pairs :]
         direction = _direction(slope, memory["moves"])
         memory |= {"direction": direction, "old_slope": slope.copy(), "probed": 0}
         memory |= {"phase": "line", "reach": 1.0, "misses": 0, "step": 0 * step}
-        if not 0 < _inner(direction, direction) < math.inf:
+        if not 0 < dot(direction, direction) < math.inf:
             memory["phase"] = "sample"
 
 
@@ -136,9 +133,8 @@ def _hops(record: Floats, samples: Floats, space: Box, stream: Stream) -> Floats
 
 def _probes(memory: Plain, space: Box) -> Floats:
     columns = memory["free"][memory["probed"] :][:MOST_PROBED]
-    point, low, high, width = (
-        part[columns] for part in (memory["point"], space.low, space.high, space.width)
-    )
+    point, width = memory["point"][columns], space.width[columns]
+    low, high = space.low[columns], space.high[columns]
     size = np.maximum(width, abs(point))
     if memory["is_central"]:
         moved = point + np.outer([CENTRAL_PROBE, -CENTRAL_PROBE], size)
@@ -162,10 +158,9 @@ def _take_step(memory: Plain, genomes: Floats, scores: Scores, best: int) -> Non
         behind = gap(after, score_of(memory["record_score"]))
         is_slow = gain <= HOPELESS * behind or is_flat(gain, after)
         memory["slow_steps"] = memory["slow_steps"] + 1 if is_slow else 0
-        is_home = behind > 0 and np.all(abs(memory["point"] - memory["record"]) <= HOME * width)
-        memory["phase"] = (
-            "sample" if is_home or memory["slow_steps"] >= MOST_SLOW_STEPS else "slope"
-        )
+        is_known = behind > 0 and np.all(abs(memory["point"] - memory["record"]) <= NEAR * width)
+        is_over = is_known or memory["slow_steps"] >= MOST_SLOW_STEPS
+        memory["phase"] = "sample" if is_over else "slope"
     elif (misses := memory["misses"] + 1) < MOST_MISSES + 3 * (not len(memory["moves"])):
         memory |= {"misses": misses, "reach": memory["reach"] / RETREAT}
     elif memory["is_central"]:
@@ -175,28 +170,20 @@ def _take_step(memory: Plain, genomes: Floats, scores: Scores, best: int) -> Non
 
 
 @summing_kernel
-def _inner(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@summing_kernel
 def _direction(slope: Floats, moves: Floats) -> Floats:
     """The two-loop recursion (Nocedal and Wright, algorithm 7.4) over pairs of step and change."""
     direction, shares = slope.copy(), np.empty(len(moves))
     for k in range(len(moves) - 1, -1, -1):
-        shares[k] = _inner(moves[k, 0], direction) / _inner(moves[k, 0], moves[k, 1])
+        shares[k] = dot(moves[k, 0], direction) / dot(moves[k, 0], moves[k, 1])
         for i in range(len(slope)):
             direction[i] -= shares[k] * moves[k, 1, i]
-    scale = FIRST_STEP / math.sqrt(_inner(slope, slope))
+    scale = FIRST_STEP / math.sqrt(dot(slope, slope))
     if len(moves):
-        scale = _inner(moves[-1, 0], moves[-1, 0]) / _inner(moves[-1, 0], moves[-1, 1])
+        scale = dot(moves[-1, 0], moves[-1, 0]) / dot(moves[-1, 0], moves[-1, 1])
     for i in range(len(slope)):
         direction[i] *= scale
     for k in range(len(moves)):
-        share = shares[k] - _inner(moves[k, 1], direction) / _inner(moves[k, 0], moves[k, 1])
+        share = shares[k] - dot(moves[k, 1], direction) / dot(moves[k, 0], moves[k, 1])
         for i in range(len(slope)):
             direction[i] += share * moves[k, 0, i]
     for i in range(len(slope)):

@@ -9,7 +9,7 @@ from islands.core.types import Plain, Stream
 
 BONUS = 5.0
 """What the island that improves fastest on the run's best adds to its claim, as a multiple."""
-COOLING = 0.7
+BONUS_KEPT = 0.7
 """The part of its bonus that an island keeps through an epoch of work."""
 
 
@@ -27,12 +27,12 @@ class Reallocation(BudgetAllocator):
             gap(before, own.best) / own.evaluations if own.evaluations and own.best < before else 0
             for own in stats
         ]
-        heat, fastest, claims = memory["heat"], max(rates), []
+        bonuses, fastest, claims = memory["heat"], max(rates), []
         for island, (own, rate) in enumerate(zip(stats, rates, strict=True)):
             if own.evaluations:
                 success = 1.0 if rate == fastest > 0 else rate and rate / fastest
-                heat[island] = max(heat[island] * COOLING, success)
-            claims.append(own.priority * (1 + BONUS * heat[island]))
+                bonuses[island] = max(bonuses[island] * BONUS_KEPT, success)
+            claims.append(own.priority * (1 + BONUS * bonuses[island]))
         if not any(claims):
             return even
 

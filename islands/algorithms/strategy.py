@@ -8,7 +8,6 @@ import numpy as np
 from annotated_types import Gt, Le
 
 from islands.algorithms.algorithm import Algorithm
-from islands.algorithms.de import pulled_inside
 from islands.algorithms.state import State
 from islands.core.evaluations import Evaluations
 from islands.core.jit import helper, kernel
@@ -16,12 +15,17 @@ from islands.core.ordering import beats, ranked
 from islands.core.streams import below, normal
 from islands.core.types import Count, Floats, Indices, Scores, Stream
 from islands.errors import BadInput
+from islands.spaces.bounds import Bounds, bounds_of, pulled_inside
 from islands.spaces.box import Box
 
 MOST_CORRELATED = 200
 LEAST_STEP, MOST_STEP = 1e-300, 10.0
 TURN = math.radians(5)
 SUCCESS_RATE = 1 / 5
+Individuals = tuple[Floats, Floats, Floats]
+"""Their genomes, step sizes and angles."""
+Rules = tuple[int, bool, bool]
+"""rho, whether recombination is discrete, and whether step sizes mutate."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +56,7 @@ class EvolutionStrategy(Algorithm):
         n, count = state.space.length, len(state.genomes)
         mu = self._parents(count)
         parents = np.resize(ranked(state.scores, mu, False), mu)
-        state.genomes, state.scores = (
-            state.genomes[parents],
-            state.scores[parents],
-        )
+        state.genomes, state.scores = state.genomes[parents], state.scores[parents]
         state.memory |= {
             "lambda": count,
             "steps": np.full((mu, n if self.steps in ("each", "correlated") else 1), self.sigma),
@@ -63,19 +64,11 @@ class EvolutionStrategy(Algorithm):
         }
 
     def ask(self, state: State[Box]) -> Floats:
-        memory = state.memory
+        memory, rho = state.memory, self.rho or len(state.genomes)
+        parents = state.genomes, memory["steps"], memory["angles"]
+        rules = rho, self.recombination == "discrete", self.steps != "one_fifth"
         offspring, memory["new_steps"], memory["new_angles"], memory["elders"] = _breed(
-            state.genomes,
-            memory["steps"],
-            memory["angles"],
-            memory["lambda"],
-            self.rho or len(state.genomes),
-            self.recombination == "discrete",
-            self.steps != "one_fifth",
-            state.space.low,
-            state.space.high,
-            state.space.width,
-            state.stream,
+            parents, memory["lambda"], rules, bounds_of(state.space), state.stream
         )
         return offspring
 
@@ -132,28 +125,17 @@ def _rotate(move: Floats, angles: Floats) -> None:
 
 @kernel
 def _breed(
-    parents: Floats,
-    parent_steps: Floats,
-    parent_angles: Floats,
-    count: int,
-    rho: int,
-    is_discrete: bool,
-    adapts: bool,
-    low: Floats,
-    high: Floats,
-    width: Floats,
-    stream: Stream,
+    population: Individuals, count: int, rules: Rules, bounds: Bounds, stream: Stream
 ) -> tuple[Floats, Floats, Floats, Indices]:
     """Offspring, their step sizes and angles, and a parent of each."""
-    mu, n = parents.shape
+    (parents, parent_steps, parent_angles), (rho, is_discrete, adapts) = population, rules
+    (mu, n), (low, high, width) = parents.shape, bounds
     genomes, elders, move = np.empty((count, n)), np.empty(count, np.int64), np.empty(n)
     steps = np.empty((count, parent_steps.shape[1]))
     angles = np.empty((count, parent_angles.shape[1]))
     has_each = steps.shape[1] > 1
     shared_rate, own_rate = adapts / math.sqrt(2 * n), has_each / math.sqrt(2 * math.sqrt(n))
-    rows = np.empty(mu, np.int64)
-    for row in range(mu):
-        rows[row] = row
+    rows = np.arange(mu)
     centre, mean_steps, mean_angles = np.empty(n), steps[0].copy(), angles[0].copy()
     for i in range(count):
         for k in range(rho if rho < mu else 1):

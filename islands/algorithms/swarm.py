@@ -13,7 +13,11 @@ from islands.core.jit import kernel
 from islands.core.ordering import beats, ranked
 from islands.core.streams import COIN_SIDES, coins
 from islands.core.types import Count, Floats, NonNegative, Probability, Scores, Stream
+from islands.spaces.bounds import Bounds, bounds_of
 from islands.spaces.box import Box
+
+Flight = tuple[Floats, Floats]
+Rules = tuple[int, float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -38,27 +42,16 @@ class Swarm(OneOnOne):
     def call(self, state: State[Box]) -> Call:
         flight = state.memory["places"], state.memory["speeds"]
         reach = self.neighbours or len(state.genomes)
-        forces = self.constriction, self.own_pull, self.social_pull, self.top_speed
-        return Call(
-            _fly, (*flight, reach, forces, state.space.low, state.space.high, state.space.width)
-        )
+        rules = reach, self.constriction, self.own_pull, self.social_pull, self.top_speed
+        return Call(_fly, (flight, rules, bounds_of(state.space)))
 
 
 @kernel
 def _fly(
-    bests: Floats,
-    scores: Scores,
-    stream: Stream,
-    places: Floats,
-    speeds: Floats,
-    reach: int,
-    settings: tuple[float, float, float, float],
-    low: Floats,
-    high: Floats,
-    width: Floats,
+    bests: Floats, scores: Scores, stream: Stream, flight: Flight, rules: Rules, bounds: Bounds
 ) -> Floats:
-    count, length = places.shape
-    constriction, own_pull, social_pull, top_speed = settings
+    (count, length), (places, speeds), (low, high, width) = bests.shape, flight, bounds
+    reach, constriction, own_pull, social_pull, top_speed = rules
     own_pull, social_pull = own_pull / COIN_SIDES, social_pull / COIN_SIDES
     tosses, leader = coins(stream, 2 * count, length), ranked(scores, 1, False)[0]
     for i in range(count):

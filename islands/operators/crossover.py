@@ -12,11 +12,14 @@ from islands.core.streams import COIN_SIDES, below, coins, half_words, uniform
 from islands.core.types import Count, Floats, Genomes, Indices, NonNegative, Probability, Stream
 from islands.errors import BadInput
 from islands.operators.operator import KernelCrossover
+from islands.spaces.bounds import Bounds, bounds_of
 from islands.spaces.box import Box
 from islands.spaces.space import Space
 from islands.spaces.strings import Strings
 
 _QUANTILES, _TAIL = 1024, 8
+Spreads = tuple[float, Floats]
+"""An `eta`, and its spread at each quantile."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class SimulatedBinary(KernelCrossover):
     eta: NonNegative
 
     def call(self, space: Box) -> Call:
-        return Call(_sbx, (self.rate, self.eta, _spreads(self.eta), space.low, space.high))
+        return Call(_sbx, (self.rate, _spreads(self.eta), bounds_of(space)))
 
 
 @kernel
@@ -130,22 +133,15 @@ def _spread(u: float, eta: float) -> float:
 
 
 @functools.lru_cache(maxsize=64)
-def _spreads(eta: float) -> Floats:
-    return np.array([_spread.py_func(k / _QUANTILES, eta) for k in range(_QUANTILES)])  # type: ignore[attr-defined]
+def _spreads(eta: float) -> Spreads:
+    return eta, np.array([_spread.py_func(k / _QUANTILES, eta) for k in range(_QUANTILES)])  # type: ignore[attr-defined]
 
 
 @kernel
 def _sbx(
-    genomes: Floats,
-    rows: Indices,
-    stream: Stream,
-    rate: float,
-    eta: float,
-    spreads: Floats,
-    low: Floats,
-    high: Floats,
+    genomes: Floats, rows: Indices, stream: Stream, rate: float, table: Spreads, bounds: Bounds
 ) -> Floats:
-    children = first_parents(genomes, rows, 2)
+    children, (eta, spreads), (low, high, _) = first_parents(genomes, rows, 2), table, bounds
     draws = half_words(stream, children.size).reshape(children.shape)
     for i in range(len(children)):
         if uniform(stream) >= rate:

@@ -8,16 +8,9 @@ import numpy as np
 from islands.core.calls import Call
 from islands.core.jit import kernel
 from islands.core.streams import below, distinct, normal, sites, uniform
-from islands.core.types import (
-    CountOrZero,
-    Floats,
-    Genomes,
-    Indices,
-    NonNegative,
-    Probability,
-    Stream,
-)
+from islands.core.types import CountOrZero, Floats, Genomes, NonNegative, Probability, Stream
 from islands.operators.operator import Hyperparameter, KernelMutation
+from islands.spaces.bounds import Bounds, bounds_of
 from islands.spaces.box import Box
 from islands.spaces.space import Space
 from islands.spaces.strings import Bits, Strings
@@ -74,18 +67,15 @@ class Gaussian(PerGene):
     def hyperparameters(self, space: Box) -> dict[str, Hyperparameter]:
         widest = float(space.width.max())
         radius = self.radius or DEFAULT_RADIUS_SHARE * widest
-        return super().hyperparameters(space) | {
-            "radius": Hyperparameter(radius, 1e-16 * widest, widest)
-        }
+        tunable = Hyperparameter(radius, 1e-16 * widest, widest)
+        return super().hyperparameters(space) | {"radius": tunable}
 
     def call(self, space: Box) -> Call:
         if self.radius is None:
             deviations = DEFAULT_RADIUS_SHARE * space.width
         else:
             deviations = np.full(space.length, float(self.radius))
-        return Call(
-            _add_noise, (self.gene_rate(space), self.exact, deviations, space.low, space.high)
-        )
+        return Call(_add_noise, (self.gene_rate(space), self.exact, deviations, bounds_of(space)))
 
 
 @dataclass(frozen=True)
@@ -96,9 +86,7 @@ class Polynomial(PerGene):
     eta: NonNegative
 
     def call(self, space: Box) -> Call:
-        return Call(
-            _polynomial, (self.gene_rate(space), self.eta, space.width, space.low, space.high)
-        )
+        return Call(_polynomial, (self.gene_rate(space), self.eta, bounds_of(space)))
 
 
 @kernel
@@ -117,28 +105,16 @@ def _flip(genomes: Genomes, stream: Stream, rate: float) -> None:
 
 
 @kernel
-def _exact_sites(count: int, length: int, per_variable: int, stream: Stream) -> Indices:
-    hits = np.empty(length * per_variable, np.int64)
-    for j in range(length):
-        rows = distinct(stream, count, per_variable)
-        for k in range(per_variable):
-            hits[j * per_variable + k] = rows[k] * length + j
-    return hits
-
-
-@kernel
 def _add_noise(
-    genomes: Floats,
-    stream: Stream,
-    rate: float,
-    exact: bool,
-    deviations: Floats,
-    low: Floats,
-    high: Floats,
+    genomes: Floats, stream: Stream, rate: float, exact: bool, deviations: Floats, bounds: Bounds
 ) -> None:
-    count, length = genomes.shape
+    (count, length), (low, high, _) = genomes.shape, bounds
     if exact:
-        hits = _exact_sites(count, length, round(rate * count), stream)
+        each = round(rate * count)
+        hits = np.empty(length * each, np.int64)
+        for j in range(length):
+            for k, row in enumerate(distinct(stream, count, each)):
+                hits[j * each + k] = row * length + j
     else:
         hits = sites(stream, genomes.size, rate)
     for site in hits:
@@ -147,15 +123,8 @@ def _add_noise(
 
 
 @kernel
-def _polynomial(
-    genomes: Floats,
-    stream: Stream,
-    rate: float,
-    eta: float,
-    width: Floats,
-    low: Floats,
-    high: Floats,
-) -> None:
+def _polynomial(genomes: Floats, stream: Stream, rate: float, eta: float, bounds: Bounds) -> None:
+    low, high, width = bounds
     for site in sites(stream, genomes.size, rate):
         i, j = divmod(site, genomes.shape[1])
         gene, u = genomes[i, j], uniform(stream)

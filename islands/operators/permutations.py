@@ -55,9 +55,8 @@ class _Move(PerGene):
     radius: Count | None
 
     def hyperparameters(self, space: Permutation) -> dict[str, Hyperparameter]:
-        return super().hyperparameters(space) | {
-            "radius": Hyperparameter(self.radius or space.high, 1, space.high)
-        }
+        radius = Hyperparameter(self.radius or space.high, 1, space.high)
+        return super().hyperparameters(space) | {"radius": radius}
 
     def call(self, space: Permutation) -> Call:
         return Call(_move, (self.gene_rate(space), self.radius or space.high, self.kind))

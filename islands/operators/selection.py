@@ -60,10 +60,7 @@ class Roulette(KernelSelection):
 @kernel
 def _truncate(scores: Scores, count: int, stream: Stream, keep: int) -> Indices:
     best = ranked(scores, keep, False)
-    parents = np.empty(count, np.int64)
-    for i in range(count):
-        parents[i] = best[below(stream, len(best))]
-    return parents
+    return np.array([best[below(stream, len(best))] for _ in range(count)])
 
 
 @kernel
@@ -108,8 +105,5 @@ def _by_lead(scores: Scores, count: int, stream: Stream) -> Indices:
 @kernel
 def _spin(weights: Floats, count: int, stream: Stream) -> Indices:
     edges = np.cumsum(weights)
-    parents = np.empty(count, np.int64)
-    for i in range(count):
-        pointer = uniform(stream) * edges[-1]
-        parents[i] = min(np.searchsorted(edges, pointer, side="right"), len(edges) - 1)
-    return parents
+    pointers = np.array([uniform(stream) * edges[-1] for _ in range(count)])
+    return np.searchsorted(edges[:-1], pointers, side="right")

@@ -6,18 +6,24 @@ Steps are in units of each variable's range.
 """
 
 import math
+from operator import itemgetter
 
 import numpy as np
 
 from islands.core.jit import helper, summing_kernel
 from islands.core.streams import normal
 from islands.core.types import Floats, Indices, Plain, Stream
+from islands.spaces.bounds import Bounds
 
 SIGMA, AGE, MU_EFF, C_SIGMA, D_SIGMA, C_C, C_1, C_MU = range(8)
 MARGIN = 0.05
 """The share of a range in which the way to a bound flattens out."""
 MOST_TRIES = 10
 LEAST_PIVOT = 1e-15
+_KEYS = "mean", "numbers", "weights", "covariance", "factor", "paths", "draws", "steps"
+Arrays = tuple[Floats, ...]
+arrays_of = itemgetter(*_KEYS)
+"""A distribution as its kernels take it. They change the arrays in place."""
 
 
 def new_distribution(mean: Floats, sigma: float, count: int, diagonal: bool) -> Plain:
@@ -80,19 +86,10 @@ def _first_column(matrix: Floats, row: int) -> int:
 
 
 @summing_kernel
-def sample(
-    mean: Floats,
-    numbers: Floats,
-    factor: Floats,
-    draws: Floats,
-    steps: Floats,
-    low: Floats,
-    high: Floats,
-    width: Floats,
-    stream: Stream,
-) -> Floats:
+def sample(arrays: Arrays, bounds: Bounds, stream: Stream) -> Floats:
     """A sample beyond the bounds is drawn again, and folded back only if that does not help."""
-    count, n = draws.shape
+    mean, numbers, _, _, factor, _, draws, steps = arrays
+    (count, n), (low, high, width) = draws.shape, bounds
     genomes, tries = np.empty((count, n)), MOST_TRIES
     for k in range(count):
         is_inside = False
@@ -116,23 +113,12 @@ def sample(
 
 
 @summing_kernel
-def update(
-    mean: Floats,
-    numbers: Floats,
-    weights: Floats,
-    covariance: Floats,
-    factor: Floats,
-    paths: Floats,
-    draws: Floats,
-    steps: Floats,
-    order: Indices,
-    width: Floats,
-    least: Floats,
-) -> float:
+def update(arrays: Arrays, order: Indices, width: Floats, least: Floats) -> float:
     """Learn from ranked samples, keeping each deviation above `least`.
 
     Returns the largest deviation, or 0 if the covariance has become singular.
     """
+    mean, numbers, weights, covariance, factor, paths, draws, steps = arrays
     count, n = draws.shape
     sigma, mu_eff, c_sigma, c_c = numbers[SIGMA], numbers[MU_EFF], numbers[C_SIGMA], numbers[C_C]
     numbers[AGE] += 1

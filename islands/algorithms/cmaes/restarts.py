@@ -9,7 +9,7 @@ from annotated_types import Ge, Gt, Le
 
 from islands.algorithms.algorithm import Algorithm
 from islands.algorithms.cmaes import distribution
-from islands.algorithms.cmaes.distribution import AGE, SIGMA
+from islands.algorithms.cmaes.distribution import AGE, SIGMA, arrays_of
 from islands.algorithms.record import gap, is_flat, note_record, score_of
 from islands.algorithms.state import State
 from islands.core.evaluations import Evaluations
@@ -17,6 +17,7 @@ from islands.core.ordering import ranked
 from islands.core.streams import numpy_generator
 from islands.core.types import Count, Floats, Plain, Probability, Score, Stream
 from islands.errors import BadInput
+from islands.spaces.bounds import bounds_of
 from islands.spaces.box import Box
 
 MOST_FULL_BY_DEFAULT, MOST_FULL = 100, 5000
@@ -58,12 +59,7 @@ class CMAES(Algorithm):
         memory = state.memory
         first = self.offspring or max(len(state.genomes), 4)
         note_record(state)
-        memory |= {
-            "first": first,
-            "large": first,
-            "spent": [0, 0],
-            "is_small": False,
-        }
+        memory |= {"first": first, "large": first, "spent": [0, 0], "is_small": False}
         memory["least_large"] = self.leap * math.sqrt(state.horizon / state.space.length)
         self._start(memory, state.space, memory["record"][0], self.sigma, first)
 
@@ -72,44 +68,19 @@ class CMAES(Algorithm):
         note_record(state)
         if memory["is_over"]:
             self._restart(memory, state.space, state.stream)
-        own = memory["distribution"]
-        return distribution.sample(
-            own["mean"],
-            own["numbers"],
-            own["factor"],
-            own["draws"],
-            own["steps"],
-            state.space.low,
-            state.space.high,
-            state.space.width,
-            state.stream,
-        )
+        own = arrays_of(memory["distribution"])
+        return distribution.sample(own, bounds_of(state.space), state.stream)
 
     def tell(self, state: State[Box], batch: Evaluations) -> None:
-        memory = state.memory
+        memory, scores = state.memory, batch.scores
         note_record(state)
-        own, order = memory["distribution"], ranked(batch.scores, len(batch.scores), False)
-        deviation = distribution.update(
-            own["mean"],
-            own["numbers"],
-            own["weights"],
-            own["covariance"],
-            own["factor"],
-            own["paths"],
-            own["draws"],
-            own["steps"],
-            order,
-            memory["width"],
-            memory["least"],
-        )
+        own, order = arrays_of(memory["distribution"]), ranked(scores, len(scores), False)
+        deviation = distribution.update(own, order, memory["width"], memory["least"])
         state.population = batch
-        memory["spent"][memory["is_small"]] += len(batch.scores)
-        best, median = (
-            score_of(batch.scores, order[0]),
-            score_of(batch.scores, order[len(order) // 2]),
-        )
-        is_sound = memory["least_deviation"] <= deviation < MOST_DEVIATION
-        memory["is_over"] = not is_sound or _has_ended(memory, best, median)
+        memory["spent"][memory["is_small"]] += len(scores)
+        best, median = score_of(scores, order[0]), score_of(scores, order[len(order) // 2])
+        is_in_range = memory["least_deviation"] <= deviation < MOST_DEVIATION
+        memory["is_over"] = not is_in_range or _has_ended(memory, best, median)
 
     def metrics(self, state: State[Box]) -> dict[str, float]:
         own = state.memory["distribution"]
@@ -126,9 +97,8 @@ class CMAES(Algorithm):
             start = memory["record"][0] if origin < FROM_RECORD else start
         else:
             most = max(MOST_GENES // space.length, memory["first"])
-            count = memory["large"] = min(
-                max(memory["large"] * self.growth, memory["least_large"]), most
-            )
+            grown = max(memory["large"] * self.growth, memory["least_large"])
+            count = memory["large"] = min(grown, most)
             sigma *= 10 ** (-LARGE_DECADES * reach)
         self._start(memory, space, start, sigma, round(count))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from islands.algorithms.eax.child import Bench, apply, make_child, trace
+from islands.algorithms.eax.child import Workspace, apply, make_child, trace
 from islands.algorithms.eax.cycles import ab_cycles, adjacent_cycles, block_around, fill_links
 from islands.algorithms.eax.two_opt import ROUNDING
 from islands.core.jit import helper, kernel
@@ -14,9 +14,10 @@ from islands.core.types import Floats, Genomes, Indices, Stream
 from islands.spaces.tours import Metric, distance
 
 LEAST_LOSS = 1e-9
+Cities = tuple[Metric, Genomes]
 
 
-class _Census(NamedTuple):
+class _EdgeCounts(NamedTuple):
     """How many tours have each edge, as a chain of entries for its lower city."""
 
     heads: Genomes
@@ -26,8 +27,8 @@ class _Census(NamedTuple):
 
 
 @helper
-def _entry(census: _Census, a: int, b: int) -> int:
-    heads, entries = census
+def _entry(counts: _EdgeCounts, a: int, b: int) -> int:
+    heads, entries = counts
     low, high = min(a, b), max(a, b)
     last, at = -1, heads[low]
     while at >= 0 and entries[at, 0] != high:
@@ -43,51 +44,46 @@ def _entry(census: _Census, a: int, b: int) -> int:
 
 
 @kernel
-def _with_room(census: _Census, more: int) -> _Census:
-    heads, entries = census
+def _with_room(counts: _EdgeCounts, more: int) -> _EdgeCounts:
+    heads, entries = counts
     if heads[-1] + more <= len(entries):
-        return census
-    return _Census(heads, np.concatenate((entries, np.empty((len(entries) + more, 3), np.int32))))
+        return counts
+    spare = np.empty((len(entries) + more, 3), np.int32)
+    return _EdgeCounts(heads, np.concatenate((entries, spare)))
 
 
 @kernel
-def _recount(census: _Census, changes: Indices, direction: int, terms: Floats) -> float:
+def _recount(counts: _EdgeCounts, changes: Indices, direction: int, terms: Floats) -> float:
     """Count the changes in, or out again. Returns the change in the edges' entropy."""
     entropy = 0.0
     for k in range(len(changes)):
         row = k if direction > 0 else len(changes) - 1 - k
-        at = _entry(census, changes[row, 0], changes[row, 1])
-        before = census.entries[at, 1]
-        census.entries[at, 1] = after = before + direction * changes[row, 2]
+        at = _entry(counts, changes[row, 0], changes[row, 1])
+        before = counts.entries[at, 1]
+        counts.entries[at, 1] = after = before + direction * changes[row, 2]
         entropy += terms[after] - terms[before]
     return entropy
 
 
 @kernel
 def breed(
-    tours: Genomes,
-    lengths: Floats,
-    children: int,
-    in_blocks: bool,
-    metric: Metric,
-    neighbours: Genomes,
-    stream: Stream,
+    tours: Genomes, lengths: Floats, children: int, in_blocks: bool, cities: Cities, stream: Stream
 ) -> int:
     """Change the tours and their lengths in place. Returns how many have changed."""
-    count, n = tours.shape
-    census = _Census(np.full(n + 1, -1, np.int32), np.empty((4 * n, 3), np.int32))
-    census.heads[-1], terms = 0, np.zeros(count + 1)
+    (count, n), (metric, neighbours) = tours.shape, cities
+    counts = _EdgeCounts(np.full(n + 1, -1, np.int32), np.empty((4 * n, 3), np.int32))
+    counts.heads[-1], terms = 0, np.zeros(count + 1)
     for i in range(count):
-        census, terms[i + 1] = _with_room(census, n), (i + 1) / count * math.log(count / (i + 1))
+        counts, terms[i + 1] = _with_room(counts, n), (i + 1) / count * math.log(count / (i + 1))
         for place in range(n):
-            census.entries[_entry(census, tours[i, place - 1], tours[i, place]), 1] += 1
+            counts.entries[_entry(counts, tours[i, place - 1], tours[i, place]), 1] += 1
     places, (links, b_links) = np.empty(n, np.int32), np.empty((2, n, 2), np.int32)
     changes, members = np.empty((4 * n, 3), np.int64), np.empty(n, np.int64)
     is_member, order, replaced = np.zeros(n, np.bool_), distinct(stream, count, count), 0
     forth, back = count // count, -(count // count)  # not literals, which would compile twice
     for turn in range(count):
         a, b = order[turn - 1], order[turn]
-        bench = Bench(tours[a], places, links, changes, members, is_member)
+        work = Workspace(tours[a], places, links, changes, members, is_member)
         fill_links(links, tours[a])
         fill_links(b_links, tours[b])
         for place in range(n):
@@ -105,7 +101,7 @@ def breed(
                 is_in = block_around(centre, cycles.starts, adjacent, stream)
             else:
                 is_in = np.arange(found) == centre
-            made, gain = changes[: make_child(bench, cycles, is_in, metric, neighbours)], 0.0
+            made, gain = changes[: make_child(work, cycles, is_in, metric, neighbours)], 0.0
             apply(links, made, back)
             for k in range(len(made)):
                 gain -= made[k, 2] * distance(metric, made[k, 0], made[k, 1])
@@ -113,14 +109,14 @@ def breed(
             is_like_b = abs(lengths[a] - gain - lengths[b]) <= noise
             if gain <= noise or is_like_b or (in_blocks and 2 * len(made) > len(cycles.cities) + 8):
                 continue
-            census = _with_room(census, len(made))
-            merit = gain / max(-_recount(census, made, forth, terms), LEAST_LOSS)
-            _recount(census, made, back, terms)
+            counts = _with_room(counts, len(made))
+            merit = gain / max(-_recount(counts, made, forth, terms), LEAST_LOSS)
+            _recount(counts, made, back, terms)
             if merit > best_merit:
                 best, best_merit, best_gain = made.copy(), merit, gain
         if len(best):
             apply(links, best, forth)
-            _recount(census, best, forth, terms)
+            _recount(counts, best, forth, terms)
             trace(links, 0, tours[a])
             lengths[a], replaced = lengths[a] - best_gain, replaced + 1
     return replaced

@@ -15,7 +15,7 @@ NEAR = 10
 REMOVED, ADDED = -1, 1
 
 
-class Bench(NamedTuple):
+class Workspace(NamedTuple):
     """Tour A while children are tried on it."""
 
     tour: Genomes
@@ -85,16 +85,16 @@ def _unite(parents: Indices, sizes: Indices, cuts: Indices, place: int, other_pl
 
 @kernel
 def _cheapest_join(
-    bench: Bench, size: int, metric: Metric, neighbours: Genomes
+    work: Workspace, size: int, metric: Metric, neighbours: Genomes
 ) -> tuple[int, int, int, int]:
     """Edges a-b of the subtour in `members` and c-d of another, to replace by a-c and b-d."""
-    links, is_member, members = bench.links, bench.is_member, bench.members[:size]
+    links, is_member, members = work.links, work.is_member, work.members[:size]
     for city in members:
         is_member[city] = True
     least, join = math.inf, (0, 0, 0, 0)
     for reach in range(3):  # a cluster may have no neighbour outside itself
         for a in members[:: 1 if reach < 2 else 1 + size // NEAR]:
-            tried = bench.tour if reach == 2 else neighbours[a, : NEAR * (1 + 9 * reach)]
+            tried = work.tour if reach == 2 else neighbours[a, : NEAR * (1 + 9 * reach)]
             for c in tried:
                 if is_member[c]:
                     continue
@@ -114,19 +114,17 @@ def _cheapest_join(
 
 @kernel
 def make_child(
-    bench: Bench, cycles: Cycles, is_in: Genomes, metric: Metric, neighbours: Genomes
+    work: Workspace, cycles: Cycles, is_in: Genomes, metric: Metric, neighbours: Genomes
 ) -> int:
     """Swap the chosen cycles' edges, and join the subtours. Returns the count of changes."""
-    (tour, places, links, changes, members, _), (cities, starts), count = bench, cycles, 0
-    for parity in range(2):
+    (tour, places, links, changes, members, _), (cities, starts), count = work, cycles, 0
+    for parity, change in enumerate((REMOVED, ADDED)):
         for cycle in range(len(is_in)):
             if is_in[cycle]:
                 start, end = starts[cycle], starts[cycle + 1]
                 for k in range(start + parity, end, 2):
                     following = cities[k + 1 if k + 1 < end else start]
-                    count = _note(
-                        changes, count, cities[k], following, ADDED if parity else REMOVED
-                    )
+                    count = _note(changes, count, cities[k], following, change)
     apply(links, changes[:count], count // count)
     subtours = count // 2
     cuts, parents, sizes = np.empty(subtours, np.int64), np.arange(subtours), np.arange(subtours)
@@ -142,7 +140,7 @@ def make_child(
         for k in range(len(sizes)):
             smallest = k if 0 < sizes[k] < sizes[smallest] else smallest
         size = trace(links, tour[cuts[smallest]], members)
-        a, b, c, d = _cheapest_join(bench, size, metric, neighbours)
+        a, b, c, d = _cheapest_join(work, size, metric, neighbours)
         for u, v, kind in ((a, b, REMOVED), (c, d, REMOVED), (a, c, ADDED), (b, d, ADDED)):
             count = _note(changes, count, u, v, kind)
         apply(links, changes[count - 4 : count], count // count)

@@ -64,9 +64,8 @@ def ab_cycles(a_links: Genomes, b_links: Genomes, most: int, stream: Stream) -> 
         end = seen[0, city] = 0
         while found < most:
             edges, here = left[end % 2], path[end]
-            side = int(
-                edges[here, 0] < 0 or (edges[here, 1] >= 0 and word(stream) & np.uint64(1) > 0)
-            )
+            first, second = edges[here, 0], edges[here, 1]
+            side = int(first < 0 or (second >= 0 and word(stream) & np.uint64(1) > 0))
             there, edges[here, side] = edges[here, side], -1
             relink(edges, there, here, -1)
             end += 1

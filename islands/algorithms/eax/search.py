@@ -43,7 +43,7 @@ class EdgeAssembly(Algorithm):
         self._enter(POLISHING, state)
 
     def ask(self, state: State[Tours]) -> Genomes:
-        memory = state.memory
+        memory, metric, neighbours = state.memory, state.space.metric, state.space.neighbours
         if memory["stalled"] >= self.patience + memory["age"] // 10:
             self._move_on(state)
         tours: Genomes = memory["tours"]
@@ -51,20 +51,12 @@ class EdgeAssembly(Algorithm):
             tours = tours[memory["row"] :][: 1 + CITIES_POLISHED_AT_ONCE // state.space.length]
             for tour in tours:
                 if state.space.length > MOST_POLISHED_FROM_RANDOM:  # but a good initial tour stays
-                    both = np.stack([tour, nearest_first(tour, state.space.neighbours)])
-                    tour[:] = both[lengths(both, state.space.metric).argmin()]
-                two_opt(tour, state.space.metric, state.space.neighbours)
+                    both = np.stack([tour, nearest_first(tour, neighbours)])
+                    tour[:] = both[lengths(both, metric).argmin()]
+                two_opt(tour, metric, neighbours)
             return tours.copy()
-        own, in_blocks = lengths(tours, state.space.metric), memory["stage"] == BLOCKS
-        changed = breed(
-            tours,
-            own,
-            self.children,
-            in_blocks,
-            state.space.metric,
-            state.space.neighbours,
-            state.stream,
-        )
+        own, in_blocks = lengths(tours, metric), memory["stage"] == BLOCKS
+        changed = breed(tours, own, self.children, in_blocks, (metric, neighbours), state.stream)
         shortest, memory["age"] = float(own.min()), memory["age"] + 1
         memory["stalled"] += 1 if changed else 1 + self.patience // 5
         if shortest < memory["shortest"]:
@@ -90,9 +82,8 @@ class EdgeAssembly(Algorithm):
         memory = state.memory
         if memory["stage"] == SINGLE_CYCLES:
             note_record(state)
-            memory["tours"][lengths(memory["tours"], state.space.metric).argmax()] = memory[
-                "record"
-            ][0]
+            longest = lengths(memory["tours"], state.space.metric).argmax()
+            memory["tours"][longest] = memory["record"][0]
             self._enter(BLOCKS, state)
         else:
             memory |= {"tours": state.sample(len(state.genomes)), "age": 0}
