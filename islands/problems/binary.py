@@ -10,37 +10,6 @@ from islands.problems.problem import KernelProblem
 from islands.spaces.strings import Bits
 
 
-class OneMax(KernelProblem):
-    """The number of ones."""
-
-    maximize = True
-
-    def __init__(self, dimension: Dimension) -> None:
-        self.space = Bits(dimension)
-
-    @property
-    def call(self) -> Call:
-        return Call(_ones)
-
-
-class Trap(KernelProblem):
-    """Deceptive blocks: all ones scores `block`, but otherwise each one costs a point."""
-
-    maximize = True
-
-    def __init__(self, dimension: Dimension, block: Count) -> None:
-        if dimension % block:
-            raise BadInput(
-                f"problem.dimension={dimension} is not a multiple of problem.block={block}."
-            )
-        self.space = Bits(dimension)
-        self.block = block
-
-    @property
-    def call(self) -> Call:
-        return Call(_traps, (self.block,))
-
-
 @kernel
 def _ones(genomes: Genomes) -> Floats:
     values = np.empty(len(genomes))
@@ -61,3 +30,31 @@ def _traps(genomes: Genomes, block: int) -> Floats:
         for j in range(i * blocks, (i + 1) * blocks):
             values[i] += block if ones[j] == block else block - 1 - ones[j]
     return values
+
+
+class OneMax(KernelProblem):
+    """The number of ones."""
+
+    maximize = True
+    call = Call(_ones)
+
+    def __init__(self, dimension: Dimension) -> None:
+        self.space = Bits(dimension)
+
+
+class Trap(KernelProblem):
+    """Deceptive blocks: all ones scores `block`, but otherwise each one costs a point."""
+
+    maximize = True
+
+    def __init__(self, dimension: Dimension, block: Count) -> None:
+        if dimension % block:
+            raise BadInput(
+                f"problem.dimension={dimension} is not a multiple of problem.block={block}."
+            )
+        self.space = Bits(dimension)
+        self.block = block
+
+    @property
+    def call(self) -> Call:
+        return Call(_traps, (self.block,))

@@ -13,51 +13,6 @@ from islands.problems.problem import KernelProblem
 from islands.spaces.box import Box
 
 
-class _OnCube(KernelProblem):
-    bounds: tuple[float, float]
-
-    def __init__(self, dimension: Dimension) -> None:
-        low, high = self.bounds
-        self.space = Box([low] * dimension, [high] * dimension)
-
-
-class Sphere(_OnCube):
-    bounds = (-5.12, 5.12)
-
-    @property
-    def call(self) -> Call:
-        return Call(_sums_of_squares)
-
-
-class Rosenbrock(_OnCube):
-    bounds = (-5.0, 10.0)
-
-    def __init__(self, dimension: Dimension) -> None:
-        if dimension < 2:
-            raise BadInput("problem.dimension must be at least 2 for Rosenbrock's function.")
-        super().__init__(dimension)
-
-    @property
-    def call(self) -> Call:
-        return Call(_rosenbrock)
-
-
-class Rastrigin(_OnCube):
-    bounds = (-5.12, 5.12)
-
-    @property
-    def call(self) -> Call:
-        return Call(_rastrigin)
-
-
-class Ackley(_OnCube):
-    bounds = (-32.768, 32.768)
-
-    @property
-    def call(self) -> Call:
-        return Call(_ackley)
-
-
 @fused_kernel
 def _sines_of_pi_times(genomes: Floats) -> Floats:
     """sin(pi x), up to its sign."""
@@ -107,3 +62,36 @@ def _ackley(genomes: Floats) -> Floats:
         funnel = math.expm1(-0.2 * math.sqrt(values[i] / dimension))
         values[i] = -20.0 * funnel - math.e * math.expm1(-2.0 * ripples[i] / dimension)
     return values
+
+
+class _OnCube(KernelProblem):
+    bounds: tuple[float, float]
+
+    def __init__(self, dimension: Dimension) -> None:
+        low, high = self.bounds
+        self.space = Box([low] * dimension, [high] * dimension)
+
+
+class Sphere(_OnCube):
+    bounds = (-5.12, 5.12)
+    call = Call(_sums_of_squares)
+
+
+class Rosenbrock(_OnCube):
+    bounds = (-5.0, 10.0)
+    call = Call(_rosenbrock)
+
+    def __init__(self, dimension: Dimension) -> None:
+        if dimension < 2:
+            raise BadInput("problem.dimension must be at least 2 for Rosenbrock's function.")
+        super().__init__(dimension)
+
+
+class Rastrigin(_OnCube):
+    bounds = (-5.12, 5.12)
+    call = Call(_rastrigin)
+
+
+class Ackley(_OnCube):
+    bounds = (-32.768, 32.768)
+    call = Call(_ackley)

@@ -2,6 +2,7 @@
 
 import string
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -41,17 +42,10 @@ class Sentence(KernelProblem):
         figure.set_size_inches(9, 1.0 + 0.27 * len(shown))
         axes = figure.subplots()
         axes.imshow(np.sqrt(distances), cmap="Oranges", vmin=0, vmax=6, aspect="auto")
+        style: Any = {"ha": "center", "va": "center", "family": "monospace", "in_layout": False}
         for row, genome in enumerate(genomes):
             for column, character in enumerate(self.space.decode(genome)):
-                axes.text(
-                    column,
-                    row,
-                    character,
-                    ha="center",
-                    va="center",
-                    family="monospace",
-                    in_layout=False,
-                )
+                axes.text(column, row, character, **style)
         rows = range(len(shown))
         axes.set_xticks([])
         axes.set_yticks(rows, [str(milestone.generation) for milestone in shown])

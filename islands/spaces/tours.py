@@ -42,10 +42,8 @@ class Tours(Permutation):
 
 def on_sphere(latitudes: Floats, longitudes: Floats) -> Floats:
     """Unit vectors, from radians."""
-    ring = np.cos(latitudes)
-    return np.column_stack(
-        [ring * np.cos(longitudes), ring * np.sin(longitudes), np.sin(latitudes)]
-    )
+    ring, height = np.cos(latitudes), np.sin(latitudes)
+    return np.column_stack([ring * np.cos(longitudes), ring * np.sin(longitudes), height])
 
 
 @helper
@@ -85,19 +83,15 @@ def lengths(tours: Genomes, metric: Metric) -> Floats:
 
 @kernel
 def _tabulated(metric: Metric) -> Floats:
-    matrix = np.empty((len(metric.table), len(metric.table)))
-    for a in range(len(matrix)):
-        for b in range(len(matrix)):
-            matrix[a, b] = distance(metric, a, b)
-    return matrix
+    count = len(metric.table)
+    return np.array([[distance(metric, a, b) for b in range(count)] for a in range(count)])
 
 
 def _nearest(metric: Metric, count: int) -> NDArray[np.int32]:
     """For each city the nearest others, in order."""
     if metric.kind == MATRIX:
-        found = np.array(
-            [np.argsort(row, kind="stable")[: count + 1].copy() for row in metric.table]
-        )
+        nearest = [np.argsort(row, kind="stable")[: count + 1].copy() for row in metric.table]
+        found = np.array(nearest)
     else:
         from scipy.spatial import KDTree
 

@@ -27,9 +27,8 @@ class Automata(Space):
     def sample(self, count: int, stream: Stream) -> Genomes:
         rng, (most, symbols, _) = numpy_generator(stream), self.shape
         states = rng.integers(1, most + 1, (count, 1, 1))
-        tables = np.stack(
-            [rng.integers(top, size=(count, most, symbols)) for top in (states, symbols)], axis=3
-        )
+        parts = [rng.integers(top, size=(count, most, symbols)) for top in (states, symbols)]
+        tables = np.stack(parts, axis=3)
         tables *= (np.arange(most)[:, None] < states)[..., None]
         starts = rng.integers(states.ravel())
         return np.column_stack([states.ravel(), starts, tables.reshape(count, -1)]).astype(np.int32)

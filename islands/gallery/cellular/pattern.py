@@ -65,13 +65,10 @@ class Pattern(KernelProblem):
         last.set_title(f"the target: {value:.0f} cells differ", size=10)
         for axes in figure.axes:
             axes.set_axis_off()
+        zoom = max(320 // max(self._target.shape), 1)
         for steps in np.unique(np.linspace(0, self._steps, MOST_FRAMES).round()):
-            new_figure(f"growth#{steps}").figimage(_enlarged(picture(int(steps))), resize=True)
-
-
-def _enlarged(cells: Floats) -> Floats:
-    factor = max(320 // max(cells.shape), 1)
-    return cells.repeat(factor, 0).repeat(factor, 1)
+            frame = picture(int(steps)).repeat(zoom, 0).repeat(zoom, 1)
+            new_figure(f"growth#{steps}").figimage(frame, resize=True)
 
 
 @helper

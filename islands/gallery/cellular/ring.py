@@ -23,9 +23,7 @@ def history(rule: Genomes, start: Genomes, steps: int) -> Genomes:
     """The cells at each step."""
     words, widths = packed(np.tile(start, (steps + 1, 1)))
     _unroll(words, _table(rule), widths)
-    bits = [
-        own[:, None] >> np.arange(width) & 1 for own, width in zip(words.T, widths, strict=True)
-    ]
+    bits = [words[:, [k]] >> np.arange(width) & 1 for k, width in enumerate(widths)]
     return np.hstack(bits)[:, ::-1]
 
 

@@ -11,10 +11,14 @@ from islands.core.streams import below, sites, uniform
 from islands.core.types import Count, Genomes, Indices, Probability, Stream
 from islands.errors import BadInput
 from islands.gallery.chromosomes.space import Chromosomes, parts_of
-from islands.operators.operator import Hyperparameter, KernelCrossover, KernelMutation
+from islands.operators.mutation import PerGene
+from islands.operators.operator import Hyperparameter, KernelCrossover
 
 INVERSION, DELETION, DUPLICATION = range(3)
 Shape = tuple[int, int, int]
+Point = tuple[float, int, bool]
+"""A point mutation's rate and radius, and whether there are marks to mutate."""
+Chances = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -32,14 +36,13 @@ class Meiosis(KernelCrossover):
 
 
 @dataclass(frozen=True)
-class Chromosomal(KernelMutation):
+class Chromosomal(PerGene):
     """`rate` is each gene's chance of another allele, at most `radius` away in the alphabet.
 
     The other rates are per strand. A translocation swaps the ends of two different chromosomes.
     """
 
     spaces = (Chromosomes,)
-    rate: Probability | None
     radius: Count | None
     inversion: Probability
     deletion: Probability
@@ -51,14 +54,12 @@ class Chromosomal(KernelMutation):
             raise BadInput("mutation.translocation needs two or more chromosomes in a set.")
 
     def hyperparameters(self, space: Chromosomes) -> dict[str, Hyperparameter]:
-        one_gene = 1 / space.letters.length
-        return {"rate": Hyperparameter(self.rate or one_gene, one_gene / 2, 1.0)}
+        return super().hyperparameters(space.letters)
 
     def call(self, space: Chromosomes) -> Call:
-        rate = 1 / space.letters.length if self.rate is None else self.rate
+        point = self.gene_rate(space.letters), self.radius or space.alleles, space.has_marks
         chances = self.inversion, self.deletion, self.duplication, self.translocation
-        point = rate, self.radius or space.alleles, space.alleles, space.has_marks
-        return Call(_mutate, (*point, tuple(map(float, chances)), space.shape))
+        return Call(_mutate, (point, tuple(map(float, chances)), space.alleles, space.shape))
 
 
 @kernel
@@ -91,15 +92,9 @@ def _random_segment(count: int, stream: Stream) -> tuple[int, int]:
 
 @kernel
 def _mutate(
-    genomes: Genomes,
-    stream: Stream,
-    rate: float,
-    radius: int,
-    alleles: int,
-    has_marks: bool,
-    chances: tuple[float, float, float, float],
-    shape: Shape,
+    genomes: Genomes, stream: Stream, point: Point, chances: Chances, alleles: int, shape: Shape
 ) -> None:
+    rate, radius, has_marks = point
     genes, strands, chromosomes = genomes.reshape(-1), genomes.reshape(-1, shape[2]), shape[1]
     for site in sites(stream, len(genes), rate):
         if genes[site]:

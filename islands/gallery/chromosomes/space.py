@@ -63,20 +63,13 @@ class Chromosomes(Points):
             raise BadInput(f"Dominance is by `order` or `carried`, not {dominance!r}.")
         self.letters = Strings(alphabet, length)
         self.karyotype = Karyotype(ploidy, chromosomes, dominance)
+        self.alleles, self.has_marks = len(alphabet), dominance == "carried"
         self.shape = ploidy, chromosomes, 2 * -(-length // chromosomes)
         self.length = int(np.prod(self.shape))
         self.low, self.high = 0, 2 * length * len(alphabet)
         self._loci = np.full(self.shape[1:], -1)
         for strand, loci in enumerate(np.array_split(range(length), chromosomes)):
             self._loci[strand, : len(loci)] = loci
-
-    @property
-    def alleles(self) -> int:
-        return len(self.letters.alphabet)
-
-    @property
-    def has_marks(self) -> bool:
-        return self.karyotype.dominance == "carried"
 
     def as_plain(self) -> dict[str, Any]:
         letters = {"alphabet": self.letters.alphabet, "length": self.letters.length}

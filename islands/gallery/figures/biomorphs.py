@@ -88,7 +88,4 @@ def figure_of(genome: Genomes) -> Floats:
 
 @kernel
 def _overlaps(genomes: Genomes, target: Target) -> Floats:
-    values = np.empty(len(genomes))
-    for i in range(len(genomes)):
-        values[i] = overlap(figure_of(genomes[i]), target)
-    return values
+    return np.array([overlap(figure_of(genomes[i]), target) for i in range(len(genomes))])

@@ -40,9 +40,8 @@ class Breeding(Problem):
         is_given = generation < len(self._clicks)
         place = self._clicks[generation] if is_given else _ask(population, generation)
         if (place or 0) >= len(population):
-            raise BadInput(
-                f"problem.clicks holds {place}, but the places are 0 to {len(population) - 1}."
-            )
+            last = len(population) - 1
+            raise BadInput(f"problem.clicks holds {place}, but the places are 0 to {last}.")
         values = np.zeros(len(population))
         values[place or 0] = KEPT if place is None else CHOSEN
         return values[first : first + len(genomes)]

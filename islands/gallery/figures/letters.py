@@ -65,9 +65,8 @@ class Letters(KernelProblem):
 
         figure, shown = new_figure("letters"), spread(milestones, 16)
         figure.set_size_inches(10, 4.2)
-        pictures = {
-            f"generation {m.generation:,}": painted(m.genome, 1000) for m in (shown[0], shown[-1])
-        }
+        ends = shown[0], shown[-1]
+        pictures = {f"generation {m.generation:,}": painted(m.genome, 1000) for m in ends}
         pictures["the target"] = self._image
         panels = figure.subplots(1, len(pictures))
         for axes, (title, picture) in zip(panels, pictures.items(), strict=True):
@@ -99,12 +98,8 @@ def _box(letter: Floats, rows: int, columns: int) -> tuple[float, float, float]:
 @helper
 def _within(region: Region, top: float, left: float, side: float) -> Region:
     low, high, start, stop = region
-    return (
-        max(low, int(top + 0.5)),
-        min(high, int(top + side + 0.5)),
-        max(start, int(left + 0.5)),
-        min(stop, int(left + side + 0.5)),
-    )
+    low, high = max(low, int(top + 0.5)), min(high, int(top + side + 0.5))
+    return low, high, max(start, int(left + 0.5)), min(stop, int(left + side + 0.5))
 
 
 @kernel

@@ -20,6 +20,7 @@ from islands.problems.problem import KernelProblem, Milestone, NewFigure
 MOVE, LEFT, RIGHT, IF_FOOD = range(1, 5)
 _ARITIES = {"move": 0, "left": 0, "right": 0, "if_food": 2, "do2": 2, "do3": 3}
 SIDE, PELLETS = 32, 80
+Cell = tuple[int, int]
 
 
 class Ant(KernelProblem):
@@ -50,9 +51,8 @@ class Ant(KernelProblem):
 
     @property
     def call(self) -> Call:
-        return Call(
-            _pellets_eaten, (self.space.grammar.arities, self._food, self._start, self._steps)
-        )
+        arities = self.space.grammar.arities
+        return Call(_pellets_eaten, (arities, self._food, self._start, self._steps))
 
     def draw(self, new_figure: NewFigure, milestones: Sequence[Milestone]) -> None:
         (_, genome, eaten), figure = milestones[-1], new_figure("ant")
@@ -70,7 +70,7 @@ class Ant(KernelProblem):
         draw_tree(right, self.space.nodes(genome))
 
 
-def _read(path: Path) -> tuple[Genomes, tuple[int, int]]:
+def _read(path: Path) -> tuple[Genomes, Cell]:
     from islands.gallery.shared.grid import read_grid
 
     cells = read_grid(path, marks="S")
@@ -79,7 +79,7 @@ def _read(path: Path) -> tuple[Genomes, tuple[int, int]]:
     return (cells == "#").astype(np.uint8), (starts[0][0], starts[0][1])
 
 
-def _generated(seed: int) -> tuple[Genomes, tuple[int, int]]:
+def _generated(seed: int) -> tuple[Genomes, Cell]:
     """A trail of straight segments that do not touch, with more gaps towards its end."""
     rng = np.random.default_rng(seed)
     food, walked, heading = np.zeros((SIDE, SIDE), np.uint8), np.zeros(1, complex), -1j
@@ -103,12 +103,7 @@ def _generated(seed: int) -> tuple[Genomes, tuple[int, int]]:
 
 @kernel
 def _walk(
-    genome: Floats,
-    arities: Indices,
-    food: Genomes,
-    pellets: int,
-    start: tuple[int, int],
-    path: Indices,
+    genome: Floats, arities: Indices, food: Genomes, pellets: int, start: Cell, path: Indices
 ) -> int:
     """Eat from `food`. `path` gets the place after each step, and -1 once all is eaten."""
     count = filled(genome[: len(genome) // 2])
@@ -140,11 +135,10 @@ def _walk(
 
 @kernel
 def _pellets_eaten(
-    genomes: Floats, arities: Indices, food: Genomes, start: tuple[int, int], steps: int
+    genomes: Floats, arities: Indices, food: Genomes, start: Cell, steps: int
 ) -> Floats:
-    eaten, path, pellets = np.empty(len(genomes)), np.empty((steps, 2), np.int64), 0
-    for cell in food.ravel():
-        pellets += cell
+    eaten, path = np.empty(len(genomes)), np.empty((steps, 2), np.int64)
+    pellets = int(food.sum(dtype=np.int64))
     for i in range(len(genomes)):
         eaten[i] = _walk(genomes[i], arities, food.copy(), pellets, start, path)
     return eaten

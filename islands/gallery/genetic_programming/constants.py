@@ -1,15 +1,16 @@
 """The error of a tree after its best scaling and shift, and fitting its constants to lower that."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from islands.core.interpreter import Bytecode, run
 from islands.core.jit import helper, kernel, summing_kernel
+from islands.core.linear import dot
 from islands.core.streams import below
 from islands.core.types import Floats, Indices, Stream
 from islands.gallery.genetic_programming.evaluation import OpTable, bytecode, new_registers
+from islands.problems.fitting.losses import Data
 
 DIGITS = 10
 """Constants are rounded, so that a formula is short and is still exactly what was scored."""
@@ -18,11 +19,8 @@ EXACT = 1e-18
 SAMPLED_ROWS, MOST_FITTED, MOST_STEPS = 64, 8, 12
 WORTHWHILE = 0.75
 """A fit goes on while a step leaves less than this share of the error."""
-
-
-class Data(NamedTuple):
-    columns: Floats
-    response: Floats
+Span = tuple[int, int]
+"""The first row, and the count of rows."""
 
 
 @helper
@@ -32,14 +30,6 @@ def _rounded(x: float) -> float:
     places = DIGITS - 1 - math.floor(math.log10(abs(x)))
     unit = 10.0 ** abs(places)
     return float(np.rint(x * unit) / unit if places > 0 else np.rint(x / unit) * unit)
-
-
-@summing_kernel
-def _dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
 
 
 @summing_kernel
@@ -64,7 +54,7 @@ def _residuals(values: Floats, response: Floats, rounds: bool) -> tuple[float, f
         shift = _rounded(shift) if shift * shift > EXACT * variance / 4 else 0.0
     for i in range(len(values)):
         values[i] = response[i] - shift - (scale * values[i] if varies else 0.0)
-    error = _dot(values, values) / len(values)
+    error = dot(values, values) / len(values)
     return 0.0 if rounds and error <= EXACT * variance else error, scale, shift
 
 
@@ -106,16 +96,10 @@ def _solve(equations: Floats, damping: float, work: Floats, count: int) -> None:
 
 @kernel
 def _fit(
-    genome: Floats,
-    places: Indices,
-    table: OpTable,
-    data: Data,
-    start: int,
-    rows: int,
-    registers: Floats,
+    genome: Floats, places: Indices, table: OpTable, data: Data, span: Span, registers: Floats
 ) -> None:
     """Levenberg-Marquardt, with finite differences so that any primitive will do."""
-    code, count, damping = bytecode(genome, table), len(places), 1e-3
+    code, count, (start, rows), damping = bytecode(genome, table), len(places), span, 1e-3
     slopes, residuals, old = np.empty((count + 1, rows)), np.empty(rows), np.empty(count)
     equations, work = np.empty((count, count + 1)), np.empty((count, count + 1))
     error = _error(code, genome, data, start, registers, residuals)
@@ -130,12 +114,12 @@ def _fit(
                 slopes[j, i] = (residuals[i] - slopes[j, i]) / nudge
             # The scaling undoes some constants, and their slopes are only noise.
             noise = 1e-26 * rows * (error + data.response[start] ** 2)
-            is_noise = _dot(slopes[j], slopes[j]) * nudge * nudge < noise
+            is_noise = dot(slopes[j], slopes[j]) * nudge * nudge < noise
             for i in range(rows * is_noise):
                 slopes[j, i] = 0.0
-            equations[j, count] = _dot(slopes[j], residuals)
+            equations[j, count] = dot(slopes[j], residuals)
             for k in range(j + 1):
-                equations[j, k] = equations[k, j] = _dot(slopes[j], slopes[k])
+                equations[j, k] = equations[k, j] = dot(slopes[j], slopes[k])
         new = math.inf
         for _ in range(3):
             _solve(equations, damping, work, count)
@@ -168,4 +152,4 @@ def fit_constants(
         first = below(stream, max(count - MOST_FITTED, 0) + 1)
         if count:
             own = places[first : min(first + MOST_FITTED, count)]
-            _fit(genomes[i], own, table, data, below(stream, total - rows + 1), rows, registers)
+            _fit(genomes[i], own, table, data, (below(stream, total - rows + 1), rows), registers)

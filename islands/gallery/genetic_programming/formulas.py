@@ -137,9 +137,8 @@ def _compiled(function: Function, arity: int) -> Any:
         return numba.cfunc(USER_SIGNATURE)(callers[arity - 1])
     except numba.core.errors.NumbaError as error:
         reason = next(line for line in str(error).splitlines() if "mode pipeline" not in line)
-        raise BadInput(
-            f"numba cannot compile the primitive {function.__name__}: {reason}"
-        ) from None
+        name = function.__name__
+        raise BadInput(f"numba cannot compile the primitive {name}: {reason}") from None
 
 
 @functools.lru_cache(maxsize=64)

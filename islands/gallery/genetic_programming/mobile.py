@@ -83,9 +83,8 @@ class Mobile(KernelProblem):
             return
         colour = f"C{self._amounts[2:].tolist().index(part.weight) % 10}"
         axes.add_patch(Circle((x, y - 1.2), part.reach[0], color=colour))
-        axes.text(
-            x, y - 1.2, f"{part.weight:g}", ha="center", va="center", color="white", weight="bold"
-        )
+        text = f"{part.weight:g}"
+        axes.text(x, y - 1.2, text, ha="center", va="center", color="white", weight="bold")
 
 
 @kernel

@@ -144,9 +144,7 @@ def offspring(
 
 @kernel
 def _cross(genomes: Floats, rows: Indices, stream: Stream, rate: float, grammar: Grammar) -> Floats:
-    moves = np.empty(len(rows) // 2, np.int64)
-    for i in range(len(moves)):
-        moves[i] = CROSSOVER if uniform(stream) < rate else -1
+    moves = np.array([CROSSOVER if uniform(stream) < rate else -1 for _ in range(len(rows) // 2)])
     return offspring(genomes, rows, moves, grammar, stream)
 
 

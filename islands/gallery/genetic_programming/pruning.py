@@ -6,10 +6,11 @@ import numpy as np
 
 from islands.core.streams import spawn
 from islands.core.types import Floats
-from islands.gallery.genetic_programming.constants import DIGITS, Data, fit_constants, scaled_errors
+from islands.gallery.genetic_programming.constants import DIGITS, fit_constants, scaled_errors
 from islands.gallery.genetic_programming.evaluation import outputs
 from islands.gallery.genetic_programming.formulas import Formulas
 from islands.gallery.genetic_programming.trees import subtree_end
+from islands.problems.fitting.losses import Data
 
 SAME, TRIED_ROWS = 1e-10, 200
 

@@ -9,13 +9,14 @@ import numpy as np
 
 from islands.core.types import Floats, Name, Stream
 from islands.errors import BadInput, did_you_mean
-from islands.gallery.genetic_programming.constants import Data, fit_constants, scaled_errors
+from islands.gallery.genetic_programming.constants import fit_constants, scaled_errors
 from islands.gallery.genetic_programming.drawing import draw_tree
 from islands.gallery.genetic_programming.evaluation import outputs
 from islands.gallery.genetic_programming.formulas import DEFAULT_PRIMITIVES, NUMBER, Formulas
 from islands.gallery.genetic_programming.notation import CONSTANT, Node, Primitive
 from islands.gallery.genetic_programming.pruning import pruned
 from islands.gallery.genetic_programming.trees import Size
+from islands.problems.fitting.losses import Data
 from islands.problems.function import Code
 from islands.problems.problem import CompiledProblem, Milestone, NewFigure
 
@@ -101,18 +102,14 @@ class Symbolic(CompiledProblem):
         # Shuffled, so that any run of rows is a fair sample.
         table_of = np.ascontiguousarray(values[:, np.random.default_rng(0).permutation(rows)])
         self._response, *names = places
-        self.space = ScaledFormulas(
-            names, DEFAULT_PRIMITIVES if primitives is None else primitives, size
-        )
+        chosen = DEFAULT_PRIMITIVES if primitives is None else primitives
+        self.space = ScaledFormulas(names, chosen, size)
         self.space.data = Data(table_of[1:], table_of[0])
         self.is_user_code = bool(self.space.own_code)
         sources = [code.rpartition(":")[0] for code in primitives or [] if isinstance(code, str)]
         self.files = (data, *(Path(source) for source in sources if source.endswith(".py")))
-        self.notices = (
-            f"inputs: {', '.join(names)}",
-            rows_notice(len(rows), values.shape[1]),
-            *table.notices,
-        )
+        used = rows_notice(len(rows), values.shape[1])
+        self.notices = (f"inputs: {', '.join(names)}", used, *table.notices)
 
     def own_functions(self) -> Sequence[Any]:
         return self.space.own_code

@@ -160,7 +160,4 @@ def _sample(count: int, size: int, grammar: Grammar, stream: Stream) -> Floats:
 
 @kernel
 def sizes(genomes: Floats) -> Indices:
-    counts = np.empty(len(genomes), np.int64)
-    for i in range(len(genomes)):
-        counts[i] = filled(genomes[i, : genomes.shape[1] // 2])
-    return counts
+    return np.array([filled(genomes[i, : genomes.shape[1] // 2]) for i in range(len(genomes))])

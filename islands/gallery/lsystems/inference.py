@@ -56,9 +56,8 @@ class LSystem(KernelProblem):
         draw_target(last, self._target)
         best = self.space.decode(shown[-1].genome)
         rules = ",  ".join(best["rules"])[:150]
-        figure.suptitle(
-            f"{rules},  {best['angle']}\N{DEGREE SIGN},  depth {best['depth']}", family="monospace"
-        )
+        title = f"{rules},  {best['angle']}\N{DEGREE SIGN},  depth {best['depth']}"
+        figure.suptitle(title, family="monospace")
 
 
 def _example() -> Target:
@@ -69,7 +68,5 @@ def _example() -> Target:
 
 @kernel
 def _overlaps(genomes: Genomes, system: System, target: Target) -> Floats:
-    values = np.empty(len(genomes))
-    for i in range(len(genomes)):
-        values[i] = overlap(lines_of(grow(genomes[i], system)), target)
-    return values
+    rows = range(len(genomes))
+    return np.array([overlap(lines_of(grow(genomes[i], system)), target) for i in rows])

@@ -6,17 +6,8 @@ import numpy as np
 
 from islands.core.jit import kernel
 from islands.core.types import Floats, Genomes
-from islands.gallery.lsystems.turtle import (
-    AT,
-    BLOSSOM,
-    CARRIER,
-    KIND,
-    LEAF,
-    OTHER,
-    STEM,
-    System,
-    grow,
-)
+from islands.gallery.lsystems import turtle
+from islands.gallery.lsystems.turtle import AT, BLOSSOM, CARRIER, KIND, LEAF, OTHER, STEM, System
 
 LIGHT, BLOSSOMS, MATERIAL, HEIGHT, LEAVES = range(5)
 _SUNS = np.array([(0, 0), (1, 0.3), (-0.3, 1), (-1, -0.3), (0.3, -1)], np.float64)
@@ -54,7 +45,7 @@ def _measure_shape(parts: Floats, row: Floats) -> None:
 def measures(genomes: Genomes, system: System, spots: Floats, side: int, together: bool) -> Floats:
     """A row for each plant, on a field that wraps: all `together`, or each alone."""
     rows = np.zeros((len(genomes), 5))
-    plants = [grow(genomes[i], system) for i in range(len(genomes))]
+    plants = [turtle.grow(genomes[i], system) for i in range(len(genomes))]
     for i in range(len(plants)):
         _measure_shape(plants[i], rows[i])
     tops, group = np.zeros(side * side), len(plants) if together else 1

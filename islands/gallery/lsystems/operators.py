@@ -11,23 +11,16 @@ from islands.core.jit import helper, kernel
 from islands.core.padded import filled, splice
 from islands.core.streams import below, normal, uniform
 from islands.core.types import Genomes, Indices, Probability, Stream
-from islands.gallery.lsystems.space import (
-    ANGLE,
-    CLOSE,
-    DEPTH,
-    HALF_TURN,
-    HEADING,
-    LETTER,
-    OPEN,
-    RULES,
-    SUCCESSOR,
-    Grammars,
-)
+from islands.gallery.lsystems.layout import ANGLE, DEPTH, HEADING, LETTER, RULES, SUCCESSOR
+from islands.gallery.lsystems.space import CLOSE, HALF_TURN, OPEN, Grammars
 from islands.operators.crossover import first_parents
 from islands.operators.operator import Hyperparameter, KernelCrossover, KernelMutation
 
 CHANGE, INSERT, DELETE, COPY, MOVE, MIRROR, BRANCH, UNWRAP, TURTLE, CONTEXT = range(10)
 PLUS, MINUS = ord("+"), ord("-")
+Shape = tuple[int, int]
+Symbols = tuple[Genomes, Genomes]
+Limits = tuple[bool, int, int]
 
 
 @dataclass(frozen=True)
@@ -53,9 +46,8 @@ class Rewriting(KernelMutation):
 
     def call(self, space: Grammars) -> Call:
         limits = space.has_branches, space.deepest, space.headings
-        return Call(
-            _mutate, (1 / self.changes, space.shape, space.codes, space.letter_codes, *limits)
-        )
+        symbols = space.codes, space.letter_codes
+        return Call(_mutate, (1 / self.changes, space.shape, symbols, limits))
 
 
 @helper
@@ -70,9 +62,7 @@ def _random_segment(word: Genomes, count: int, items: int, stream: Stream) -> tu
 
 
 @kernel
-def _cross(
-    genomes: Genomes, rows: Indices, stream: Stream, rate: float, shape: tuple[int, int]
-) -> Genomes:
+def _cross(genomes: Genomes, rows: Indices, stream: Stream, rate: float, shape: Shape) -> Genomes:
     children = first_parents(genomes, rows, 2)
     for i in range(len(children)):
         if uniform(stream) < rate:
@@ -144,16 +134,9 @@ def _tidy(word: Genomes) -> None:
 
 @kernel
 def _mutate(
-    genomes: Genomes,
-    stream: Stream,
-    stopping: float,
-    shape: tuple[int, int],
-    codes: Genomes,
-    letters: Genomes,
-    has_branches: bool,
-    deepest: int,
-    headings: int,
+    genomes: Genomes, stream: Stream, stop: float, shape: Shape, symbols: Symbols, limits: Limits
 ) -> None:
+    (codes, letters), (has_branches, deepest, headings) = symbols, limits
     contexts = shape[0] - len(letters)
     can_mirror = PLUS in codes and MINUS in codes
     for i in range(len(genomes)):
@@ -178,4 +161,4 @@ def _mutate(
             else:
                 moved = genome[ANGLE] + round(normal(stream) * 100.0 ** uniform(stream))
                 genome[ANGLE] = min(max(moved, 0), HALF_TURN)
-            goes_on = uniform(stream) >= stopping
+            goes_on = uniform(stream) >= stop

@@ -12,8 +12,9 @@ from islands.core.streams import numpy_generator
 from islands.core.types import Floats, Genomes, NonNegative, Scores
 from islands.gallery.lsystems.drawing import draw_plants
 from islands.gallery.lsystems.inference import Cap, Contexts
+from islands.gallery.lsystems.layout import DEPTH
 from islands.gallery.lsystems.light import BLOSSOMS, LIGHT, MATERIAL, measures
-from islands.gallery.lsystems.space import DEPTH, Grammars, codes_of
+from islands.gallery.lsystems.space import Grammars, codes_of
 from islands.gallery.lsystems.turtle import System, grow
 from islands.problems.problem import CompiledProblem, Milestone, NewFigure, spread
 

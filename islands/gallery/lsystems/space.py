@@ -8,10 +8,9 @@ import numpy as np
 from islands.core.streams import numpy_generator
 from islands.core.types import Genomes, Stream
 from islands.errors import BadInput
+from islands.gallery.lsystems.layout import LEFT, LETTER, RIGHT, RULES, SUCCESSOR
 from islands.spaces.space import Space
 
-ANGLE, DEPTH, HEADING, RULES = range(4)
-LEFT, LETTER, RIGHT, SUCCESSOR = range(4)
 OPEN, CLOSE = ord("["), ord("]")
 HALF_TURN = 1800
 """Angles are in tenths of a degree."""
@@ -19,11 +18,7 @@ _RULE = re.compile(r"(?:([A-Z])<)?([A-Z])(?:>([A-Z]))?(?:->|=)(.*)")
 
 
 class Grammars(Space):
-    """Each of the `letters` has a rule, and `contexts` further rules come before those.
-
-    A rule is its left context or 0, its letter, its right context or 0, and its padded successor.
-    Symbols are their ASCII codes.
-    """
+    """Each of the `letters` has a rule, and `contexts` further rules come before those."""
 
     kind = "grammars"
     low, high = 0, HALF_TURN

@@ -6,20 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from islands.core.jit import helper, kernel
+from islands.core.ordering import copy_row
 from islands.core.padded import filled
 from islands.core.types import Floats, Genomes
-from islands.gallery.lsystems.space import (
-    ANGLE,
-    CLOSE,
-    DEPTH,
-    HEADING,
-    LEFT,
-    LETTER,
-    OPEN,
-    RIGHT,
-    RULES,
-    SUCCESSOR,
-)
+from islands.gallery.lsystems import layout
+from islands.gallery.lsystems.space import CLOSE, OPEN
 
 STEM, LEAF, BLOSSOM = map(ord, "FLB")
 _SKIP, _ABOUT, _FIRST_LETTER, _LAST_LETTER = map(ord, "f|AZ")
@@ -55,12 +46,12 @@ def _neighbours(word: Genomes, step: int) -> Genomes:
 
 @kernel
 def expand(genome: Genomes, system: System) -> Genomes:
-    rules, word = genome[RULES:].reshape(system.shape), system.axiom
+    rules, word = genome[layout.RULES :].reshape(system.shape), system.axiom
     lengths, has_contexts = np.ones(len(rules) + 1, np.int64), False
     for number in range(len(rules)):
-        lengths[number] = filled(rules[number, SUCCESSOR:])
-        has_contexts |= rules[number, LEFT] + rules[number, RIGHT] > 0
-    for _ in range(genome[DEPTH]):
+        lengths[number] = filled(rules[number, layout.SUCCESSOR :])
+        has_contexts |= rules[number, layout.LEFT] + rules[number, layout.RIGHT] > 0
+    for _ in range(genome[layout.DEPTH]):
         lefts = rights = word
         if has_contexts:
             lefts, rights = _neighbours(word, len(rules)), _neighbours(word, -len(rules))
@@ -68,18 +59,18 @@ def expand(genome: Genomes, system: System) -> Genomes:
         for place in range(len(word)):
             chosen[place] = len(rules)
             for n in range(len(rules) - 1, -1, -1):
-                fits = rules[n, LETTER] == word[place]
-                fits &= (rules[n, LEFT] == 0) | (rules[n, LEFT] == lefts[place])
-                fits &= (rules[n, RIGHT] == 0) | (rules[n, RIGHT] == rights[place])
+                fits = rules[n, layout.LETTER] == word[place]
+                fits &= (rules[n, layout.LEFT] == 0) | (rules[n, layout.LEFT] == lefts[place])
+                fits &= (rules[n, layout.RIGHT] == 0) | (rules[n, layout.RIGHT] == rights[place])
                 chosen[place] = n if fits else chosen[place]
             total += lengths[chosen[place]]
         if total > system.cap:
             break
         longer, total = np.empty(total, np.int16), 0
         for place in range(len(word)):
-            n = chosen[place]
+            n, first = chosen[place], layout.SUCCESSOR
             for k in range(lengths[n]):
-                longer[total + k] = rules[n, SUCCESSOR + k] if n < len(rules) else word[place]
+                longer[total + k] = rules[n, first + k] if n < len(rules) else word[place]
             total += lengths[n]
         word = longer
     return word
@@ -95,14 +86,13 @@ def _rotate(state: Floats, a: int, b: int, cosine: float, sine: float) -> None:
 @kernel
 def grow(genome: Genomes, system: System) -> Floats:
     """A row for each stem, leaf and blossom. The turtle starts along z, and + turns it to -x."""
-    word, angle = expand(genome, system), math.radians(genome[ANGLE] / 10)
+    word, angle = expand(genome, system), math.radians(genome[layout.ANGLE] / 10)
     parts, count = np.empty((len(word), COLUMNS)), 0
     states, top = np.empty((len(word) // 2 + 1, _LATEST + 1)), 0
     state, cosine, sine = states[0], math.cos(angle), math.sin(angle)
-    for k in range(len(state)):
-        state[k] = 0.0
+    state[:] = 0.0
     state[_AHEAD + 2], state[_SIDE], state[_UP + 1], state[_LATEST] = 1, -1, 1, -1
-    for _ in range(genome[HEADING]):
+    for _ in range(genome[layout.HEADING]):
         _rotate(state, _AHEAD, _SIDE, 0.0, 1.0)
     for symbol in word:
         if symbol in (STEM, LEAF, BLOSSOM, _SKIP):
@@ -118,11 +108,9 @@ def grow(genome: Genomes, system: System) -> Floats:
             _rotate(state, _AHEAD, _SIDE, cosine, sine if symbol == _TURN else -sine)
         elif symbol == OPEN:
             top += 1
-            for k in range(len(state)):
-                states[top, k] = state[k]
+            copy_row(states, top, states, 0)
         elif symbol == CLOSE:
-            for k in range(len(state)):
-                state[k] = states[top, k]
+            copy_row(states, 0, states, top)
             top -= 1
         elif symbol in (_PITCH, _PITCH_BACK):
             _rotate(state, _UP, _AHEAD, cosine, sine if symbol == _PITCH else -sine)

@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -16,6 +16,7 @@ from islands.problems.fitting.regression import Loss, Regression, response_value
 from islands.spaces.box import FAR
 
 Limit = Annotated[float, AllowInfNan()] | None
+Names = Collection[str]
 MOST_PARAMETERS = 200
 
 
@@ -40,7 +41,7 @@ class Fit(Regression):
         table = Table(data, names, sheet)
         places = table.places_of([name for name in names if name not in limits])
         parameters = [name for name in formula.tape.names if name not in places]
-        _check_names(list(response.tape.names), parameters, limits, places, table.header)
+        _check_names(response.tape.names, parameters, limits, places, table.header)
 
         lines, values = table.numbers(list(places.values()), decimal)
         is_complete = ~np.isnan(values).any(axis=0)
@@ -67,19 +68,13 @@ def _limits(name: str, low: float | None, high: float | None) -> tuple[float, fl
 
 
 def _check_names(
-    response: list[str],
-    parameters: list[str],
-    bounded: Collection[str],
-    places: dict[str, int],
-    header: Sequence[str],
+    response: Names, parameters: Names, bounded: Names, places: dict[str, int], header: list[str]
 ) -> None:
     titles = [title for title in header if title]
     listed = f"The columns are {', '.join(titles[:30])}."
     for name in set(bounded) - set(parameters):
-        raise BadInput(
-            f"problem.bounds names {name}, which is not a parameter. "
-            + did_you_mean(name, parameters)
-        )
+        hint = did_you_mean(name, parameters)
+        raise BadInput(f"problem.bounds names {name}, which is not a parameter. {hint}")
     for name in set(response) - places.keys():
         raise BadInput(f"The left side of the model uses {name}, which is not a column. {listed}")
     used = [header[place] for place in places.values()]

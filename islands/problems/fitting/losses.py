@@ -1,6 +1,7 @@
 """A model's predictions, its loss, and the normal equations of a step that lowers it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,11 @@ BLOCK = 128
 SQUARED, ABSOLUTE, HUBER = range(3)
 
 
+class Data(NamedTuple):
+    columns: Floats
+    response: Floats
+
+
 def predict(code: Bytecode, columns: Floats, parameters: Floats) -> Floats:
     values = np.empty(columns.shape[1])
     run(code, parameters, columns, 0, np.empty((len(code.steps), BLOCK)), values)
@@ -19,9 +25,8 @@ def predict(code: Bytecode, columns: Floats, parameters: Floats) -> Floats:
 
 
 @summing_kernel
-def total_losses(
-    code: Bytecode, columns: Floats, response: Floats, genomes: Floats, loss: int, delta: float
-) -> Floats:
+def total_losses(code: Bytecode, data: Data, genomes: Floats, loss: int, delta: float) -> Floats:
+    columns, response = data
     totals, nodes = np.zeros(len(genomes)), np.empty((len(code.steps), BLOCK))
     for genome in range(len(genomes)):
         for start in range(0, len(response), BLOCK):
@@ -37,16 +42,10 @@ def total_losses(
 
 @summing_kernel
 def normal_equations(
-    code: Bytecode,
-    slopes: Indices,
-    columns: Floats,
-    response: Floats,
-    genomes: Floats,
-    loss: int,
-    delta: float,
+    code: Bytecode, slopes: Indices, data: Data, genomes: Floats, loss: int, delta: float
 ) -> Floats:
     """J'WJ beside J'Wr. Robust losses weigh down the residuals that are larger than `delta`."""
-    length = genomes.shape[1]
+    length, (columns, response) = genomes.shape[1], data
     equations = np.zeros((len(genomes), length, length + 1))
     nodes, weighted = np.empty((len(code.steps), BLOCK)), np.empty((length + 1, BLOCK))
     for genome in range(len(genomes)):

@@ -35,6 +35,7 @@ class Regression(CompiledProblem):
         self.predictors = [name for name in model.tape.names if name in columns]
         self.columns = np.array([columns[name] for name in self.predictors])
         self.columns = self.columns.reshape(len(self.predictors), len(self.response))
+        self._data = losses.Data(self.columns, self.response)
         parameters = [name for name in model.tape.names if name not in columns]
         self._value = model.tape.bytecode(model.result, self.predictors, parameters)
         slopes = np.array(model.tape.derivatives(model.result, parameters), np.int64)
@@ -45,7 +46,7 @@ class Regression(CompiledProblem):
         self.space = Parameters(parameters, bounds, self._magnitudes(), self._slopes)
 
     def evaluate(self, genomes: Floats) -> Floats:
-        return losses.total_losses(self._value, self.columns, self.response, genomes, *self._loss)
+        return losses.total_losses(self._value, self._data, genomes, *self._loss)
 
     def predict(self, genome: Floats, columns: Floats) -> Floats:
         return losses.predict(self._value, np.ascontiguousarray(columns), genome)
@@ -70,8 +71,7 @@ class Regression(CompiledProblem):
         bottom.set(xlabel=self.predictors[0] if has_one_predictor else "fitted", ylabel="residual")
 
     def _slopes(self, genomes: Floats) -> Floats:
-        data = self.columns, self.response
-        return losses.normal_equations(*self._with_slopes, *data, genomes, *self._loss)
+        return losses.normal_equations(*self._with_slopes, self._data, genomes, *self._loss)
 
     def _magnitudes(self) -> Floats:
         """Values of the data, their spreads and their inverses: parameters often are such."""

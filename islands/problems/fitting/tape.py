@@ -50,10 +50,9 @@ class Tape:
                 for argument, partial in self._partials(node, op, a, b, varies):
                     factors = [f for f in (slopes[node], partial) if f != one] or [one]
                     term = self.apply(Op.MULTIPLY, *factors) if factors[1:] else factors[0]
-                    earlier = slopes.get(argument)
-                    slopes[argument] = (
-                        term if earlier is None else self.apply(Op.ADD, earlier, term)
-                    )
+                    if argument in slopes:
+                        term = self.apply(Op.ADD, slopes[argument], term)
+                    slopes[argument] = term
         return [slopes[node] if node in slopes else self.constant(0) for node in wanted]
 
     def _add(self, op: Op, a: int, b: int) -> int:

@@ -35,11 +35,8 @@ def is_numeric(cell: str) -> bool:
 
 
 def is_rule(text: str) -> bool:
-    return (
-        not text[0].isalnum()
-        and not any(map(str.isalnum, text))
-        and bool(_RULE.fullmatch(text[:200]))
-    )
+    has_words = text[0].isalnum() or any(map(str.isalnum, text))  # the first test is for speed
+    return not has_words and bool(_RULE.fullmatch(text[:200]))
 
 
 def are_units(cells: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import functools
 import io
 import itertools
 import re
@@ -187,18 +188,14 @@ def _is_workbook(path: Path, sheet: str | None) -> bool:
 def _separations(path: Path) -> dict[str, Callable[[], Rows]]:
     content = read_text(path).encode()
 
-    def split_by(separator: str) -> Callable[[], Rows]:
-        def rows() -> Rows:
-            lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
-            lines = (
-                (line.replace("\t", " ").strip() for line in lines) if separator == " " else lines
-            )
-            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            return ((reader.line_num, cells) for cells in reader)
+    def rows(separator: str) -> Rows:
+        lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
+        if separator == " ":
+            lines = (line.replace("\t", " ").strip() for line in lines)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        return ((reader.line_num, cells) for cells in reader)
 
-        return rows
-
-    return {separator: split_by(separator) for separator in ",;\t| "}
+    return {separator: functools.partial(rows, separator) for separator in ",;\t| "}
 
 
 def _sheets(path: Path, wanted: str | None) -> dict[str, Callable[[], Rows]]:
@@ -211,12 +208,9 @@ def _sheets(path: Path, wanted: str | None) -> dict[str, Callable[[], Rows]]:
     if wanted is not None and wanted not in names:
         raise BadInput(f"{path} has no sheet {wanted}. {did_you_mean(wanted, names)}")
 
-    def cells_of(name: str) -> Callable[[], Rows]:
-        def rows() -> Rows:
-            book[name].reset_dimensions()  # some programs write wrong ones
-            for line, cells in enumerate(book[name].iter_rows(values_only=True), 1):
-                yield line, ["" if cell is None else str(cell) for cell in cells]
+    def rows(name: str) -> Rows:
+        book[name].reset_dimensions()  # some programs write wrong ones
+        for line, cells in enumerate(book[name].iter_rows(values_only=True), 1):
+            yield line, ["" if cell is None else str(cell) for cell in cells]
 
-        return rows
-
-    return {name: cells_of(name) for name in ([wanted] if wanted else names)}
+    return {name: functools.partial(rows, name) for name in ([wanted] if wanted else names)}

@@ -1,6 +1,5 @@
 """Cities in a table: x and y, or latitude and longitude, and perhaps their names."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -51,22 +50,11 @@ def read_coordinates(path: Path, decimal: str | None, sheet: str | None) -> Citi
     named += [0] * (0 not in places and not titles[0])  # the unnamed first column of pandas and R
     labels: list[int | str] = [*range(1, len(lines) + 1)]
     if named:
-        labels = labels_of(table.texts(named[0]), _other_texts(table, [*places, named[0]]))
+        others = [k for k, title in enumerate(titles) if title and k not in (*places, named[0])]
+        labels = labels_of(table.texts(named[0]), map(table.texts, others))
     if is_round:
-        return Cities(
-            Metric(tours.GLOBE, tours.on_sphere(*np.radians(columns))),
-            labels,
-            columns[::-1].T,
-            table.notices,
-        )
+        metric = Metric(tours.GLOBE, tours.on_sphere(*np.radians(columns)))
+        return Cities(metric, labels, columns[::-1].T, table.notices)
     points = np.zeros((len(lines), 3))
     points[:, : len(columns)] = columns.T
     return Cities(Metric(tours.EXACT, points), labels, points[:, :2], table.notices)
-
-
-def _other_texts(table: Table, taken: list[int]) -> Iterator[list[str]]:
-    return (
-        table.texts(place)
-        for place, title in enumerate(table.header)
-        if title and place not in taken
-    )

@@ -64,9 +64,8 @@ class _File:
         if not (word := self._words.get(name, default)):
             raise BadInput(f"{self.path} has no {name}.")
         if known and word not in known:
-            raise BadInput(
-                f"{self.path} has {name}: {word[:40]}, but only {', '.join(known)} can be read."
-            )
+            listed = ", ".join(known)
+            raise BadInput(f"{self.path} has {name}: {word[:40]}, but only {listed} can be read.")
         return word
 
     def numbers(self, section: str, count: int) -> Floats:
