@@ -47,15 +47,9 @@ def render(draw: Callable[[NewFigure], None]) -> dict[str, bytes]:
 
 
 def _animation(frames: list[Image.Image]) -> bytes:
-    durations = [300] * (len(frames) - 1) + [2000]
-    frames[0].save(
-        buffer := io.BytesIO(),
-        "GIF",
-        append_images=frames[1:],
-        save_all=True,
-        duration=durations,
-        loop=0,
-    )
+    (first, *rest), buffer = frames, io.BytesIO()
+    durations = [300] * len(rest) + [2000]
+    first.save(buffer, "GIF", append_images=rest, save_all=True, duration=durations, loop=0)
     return buffer.getvalue()
 
 

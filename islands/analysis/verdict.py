@@ -204,11 +204,11 @@ def _uncounted_work(settings: list[Setting]) -> list[str]:
     works = [sorted({work for t in own.trials for work in t.uncounted}) for own in settings]
     if all(own == works[0] for own in works):
         return []
-    doers: dict[str, str] = {}
+    first_in: dict[str, str] = {}
     for setting, own in zip(settings, works, strict=True):
         for work in own:
-            doers.setdefault(work, label(setting.point, short=True))
-    listed = "; ".join(f"{work}, in {name}" for work, name in doers.items())
+            first_in.setdefault(work, label(setting.point, short=True))
+    listed = "; ".join(f"{work}, in {name}" for work, name in first_in.items())
     return [
         f"Some work is not counted as evaluations ({listed}), so this is not a comparison at equal "
         "effort. To compare by time, give a stop.target and use `compare --by seconds_evolving`."

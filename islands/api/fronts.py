@@ -52,9 +52,8 @@ def _snapshots(table: "pd.DataFrame", signs: Floats) -> list[tuple[int, int, flo
     )
     starts = np.flatnonzero(point == 0)
     fronts = np.split(signs * value.reshape(-1, len(signs)), starts[1:])
-    return list(
-        zip(evaluations[starts], generation[starts], violation[starts], fronts, strict=True)
-    )
+    columns = evaluations[starts], generation[starts], violation[starts]
+    return list(zip(*columns, fronts, strict=True))
 
 
 def _curve(snapshots: list[tuple[int, int, float, Floats]], reference: Floats) -> Plain:

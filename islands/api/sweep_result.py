@@ -67,9 +67,7 @@ class Sweep:
 
     def to_dict(self) -> Plain:
         """What `--json` prints."""
-        public = {
-            name: getattr(self, name) for name in ("id", "leader", "ties", "notes", "verdict")
-        }
+        public = {k: getattr(self, k) for k in ("id", "leader", "ties", "notes", "verdict")}
         return public | {"settings": report.setting_rows(self._rankings), "runs": self._run_rows()}
 
     def csv(self, table: str) -> str:

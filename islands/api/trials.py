@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 PROBLEM_VERSION, SEARCH_VERSION = "problem.version", "version"
 _NOT_A_SETTING = ("seed", "runtime", "tracking", "checkpoint")
+_FROM_RECIPE = ("settings", "maximize", "changes", "inputs", "search_inputs", "uncounted")
 
 
 def curve_of(chunks: Iterable[Plain]) -> Columns:
@@ -58,18 +59,9 @@ def trial_of(recipe: Plain, row: Plain, result: Plain, curve: Columns, point: Pl
     row = row | {name: result.get(name) for name in SCALARS}
     if row["stop_reason"] == UNFINISHED:
         row["budget"] = row["evaluations"]
-    return Trial(
-        point,
-        recipe["settings"],
-        recipe["maximize"],
-        row,
-        curve,
-        yardstick_of(result),
-        recipe.get("changes", False),
-        recipe.get("inputs", {}),
-        recipe.get("search_inputs", {}),
-        recipe.get("uncounted", format_1.uncounted_work(recipe["settings"])),
-    )
+    facts = {name: recipe[name] for name in _FROM_RECIPE if name in recipe}
+    facts.setdefault("uncounted", format_1.uncounted_work(recipe["settings"]))
+    return Trial(point, row=row, curve=curve, yardstick=yardstick_of(result), **facts)
 
 
 def trial_in(folder: Folder, recipe: Plain, point: Plain) -> Trial:
@@ -86,10 +78,8 @@ def with_versions(trials: Sequence[Trial]) -> tuple[list[Trial], list[str]]:
     versions: dict[int, Plain] = {id(trial): {} for trial in trials}
     notes = []
     blocks = [(PROBLEM_VERSION, own) for own in grouped(trials, lambda trial: trial.problem)]
-    for key, block in [
-        *blocks,
-        (SEARCH_VERSION, [trial for trial in trials if trial.search_inputs]),
-    ]:
+    blocks.append((SEARCH_VERSION, [trial for trial in trials if trial.search_inputs]))
+    for key, block in blocks:
         inputs = [trial.search_inputs if key == SEARCH_VERSION else trial.inputs for trial in block]
         numbers, changed = _numbered(inputs)
         if changed:
@@ -132,25 +122,17 @@ def with_differences(trials: Sequence[Trial]) -> list[Trial]:
     # A version explains no other key that differs along with it.
     versions = [key for key in (PROBLEM_VERSION, SEARCH_VERSION) if key in candidates]
     # Problems first, and then groups: a choice of group explains the values that come with it.
-    ordered = sorted(
-        candidates,
-        key=lambda k: (not is_problem_key(k), k not in swept, not _is_group(k, candidates)),
-    )
+    tops = {key for key in candidates if any(other.startswith(f"{key}.") for other in candidates)}
+    order = sorted(candidates, key=lambda k: (not is_problem_key(k), k not in swept, k not in tops))
     keys: list[str] = []
     groups = [list(trials)]
-    for key in ordered:
+    for key in order:
         if key.split(".")[0] not in _NOT_A_SETTING and key not in versions:
             finer = [part for group in groups for part in _split(group, key)]
             if len(finer) > len(groups):
                 keys, groups = [*keys, key], finer
     keys += versions
-    return [
-        dataclasses.replace(t, point={key: t.settings.get(key) for key in keys}) for t in trials
-    ]
-
-
-def _is_group(key: str, keys: Iterable[str]) -> bool:
-    return any(other.startswith(f"{key}.") for other in keys)
+    return [dataclasses.replace(t, point={k: t.settings.get(k) for k in keys}) for t in trials]
 
 
 def _split(trials: list[Trial], key: str) -> list[list[Trial]]:

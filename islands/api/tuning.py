@@ -10,12 +10,7 @@ from typing import Any
 
 import numpy as np
 import optuna
-from optuna.distributions import (
-    BaseDistribution,
-    CategoricalDistribution,
-    FloatDistribution,
-    IntDistribution,
-)
+from optuna import distributions
 
 from islands.analysis.statistics import percentiles
 from islands.analysis.trial import Trial, is_problem_key, label
@@ -52,9 +47,8 @@ def tune(
     """Search ranges of settings. Each range is an `islands.Interval` or a list of choices."""
     composer = Composer(config_dir)
     overrides = with_counts(flatten(config or {}), trials=trials, seeds=seeds, confirm=confirm)
-    request = Request.read(
-        "tune", overrides, flatten(ranges or {}), TUNE_COUNTS, composer.catalogue
-    )
+    grid = flatten(ranges or {})
+    request = Request.read("tune", overrides, grid, TUNE_COUNTS, composer.catalogue)
     return run_tuning(Plan(request, composer), NoticesOnly())
 
 
@@ -76,7 +70,7 @@ def run_tuning(plan: Plan, watcher: Watcher, folder: Folder | None = None) -> Sw
     campaign.expected_runs = search.expected_runs
     with campaign.open():
         with campaign.running() as run_all:
-            search.race(run_all, campaign.comparable)
+            search.race(run_all, campaign)
             finalists = search.finalists()
             searched = [trial for candidate in search.candidates for trial in candidate.trials]
             fresh = range(search.seeds.stop, search.seeds.stop + counts["confirm"])
@@ -107,22 +101,16 @@ class _Search:
             point = {key: entry.config.settings.get(key) for key in request.grid}
             self.defaults.append(entry._replace(point=point))
         self.seeds = range(s := self.corners[0].config.spec.seed, s + request.counts["seeds"])
-        self._heat = min(len(self.seeds), max(2, len(self.seeds) // 4))
+        self._few = min(len(self.seeds), max(2, len(self.seeds) // 4))
         self.candidates: list[_Candidate] = []
         trials, confirm = request.counts["trials"], request.counts["confirm"]
-        self.expected_runs = trials * len(self.seeds) + (FINALISTS + 1) * confirm
-        if self.expected_runs > MOST_RUNS:
-            raise BadInput(
-                f"That is up to {self.expected_runs:,} runs; the limit is {MOST_RUNS:,}."
-            )
+        self.expected_runs = runs = trials * len(self.seeds) + (FINALISTS + 1) * confirm
+        if runs > MOST_RUNS:
+            raise BadInput(f"That is up to {runs:,} runs; the limit is {MOST_RUNS:,}.")
 
-    def race(
-        self,
-        run_all: Callable[[Sequence[Job]], list[Trial]],
-        comparable: Callable[[Sequence[Trial]], list[Trial]],
-    ) -> None:
-        """Each setting runs a heat of a few seeds. Only the better half runs the rest."""
-        self._comparable = comparable
+    def race(self, run_all: Callable[[Sequence[Job]], list[Trial]], campaign: Campaign) -> None:
+        """Each setting first runs a few seeds. Only the better half runs the rest."""
+        self._comparable = campaign.comparable
 
         def run(candidates: list[_Candidate], seeds: range) -> None:
             running = [(c, c.entry) for c in candidates if c.entry is not None]
@@ -134,12 +122,12 @@ class _Search:
         for done in range(0, total, ROUND):
             new = self._propose(min(ROUND, total - done), done)
             self.candidates += new
-            run(new, self.seeds[: self._heat])
-            ranks = self._mean_ranks(self._heat)
+            run(new, self.seeds[: self._few])
+            ranks = self._mean_ranks(self._few)
             new_ranks = ranks[len(ranks) - len(new) :]
             bar = np.quantile(ranks, 0.5, method="lower")
-            hopeful = [c for c, rank in zip(new, new_ranks, strict=True) if rank <= bar]
-            run(hopeful, self.seeds[self._heat :])
+            better = [c for c, rank in zip(new, new_ranks, strict=True) if rank <= bar]
+            run(better, self.seeds[self._few :])
 
     def finalists(self) -> list[Entry]:
         best = [c.entry for c in self._in_order() if c.entry is not None][:FINALISTS]
@@ -159,7 +147,7 @@ class _Search:
         return [next(means) if len(c.trials) >= seeds else math.inf for c in self.candidates]
 
     def _in_order(self) -> list[_Candidate]:
-        ranks = zip(self._mean_ranks(len(self.seeds)), self._mean_ranks(self._heat), strict=True)
+        ranks = zip(self._mean_ranks(len(self.seeds)), self._mean_ranks(self._few), strict=True)
         return [c for _, c in sorted(zip(ranks, self.candidates, strict=True), key=lambda p: p[0])]
 
     def _propose(self, count: int, done: int) -> list[_Candidate]:
@@ -198,19 +186,19 @@ class _Search:
             return _Candidate(parameters, None)
 
 
-def _distributions(ranges: Grid) -> dict[str, BaseDistribution]:
+def _distributions(ranges: Grid) -> dict[str, distributions.BaseDistribution]:
     if not ranges:
         raise BadInput("Give a range to search, such as 'mutation.rate=interval(0.01,0.5)'.")
-    found: dict[str, BaseDistribution] = {}
+    found: dict[str, distributions.BaseDistribution] = {}
     for key, values in ranges.items():
         if is_problem_key(key):
             raise BadInput(f"{key} changes the problem, so it cannot be tuned.")
         if not isinstance(values, Interval):
-            found[key] = CategoricalDistribution(range(len(values)))
+            found[key] = distributions.CategoricalDistribution(range(len(values)))
         elif not values.low < values.high or (values.log and values.low <= 0):
             raise BadInput(f"The interval of {key} must rise, and on a log scale start above 0.")
         elif isinstance(values.low, int) and isinstance(values.high, int):
-            found[key] = IntDistribution(values.low, values.high, values.log)
+            found[key] = distributions.IntDistribution(values.low, values.high, values.log)
         else:
-            found[key] = FloatDistribution(*values)
+            found[key] = distributions.FloatDistribution(*values)
     return found

@@ -29,14 +29,10 @@ def main(options: Namespace) -> Any:
         entries = []
     for entry in entries:
         known = _row(entry.id, entry.level, entry.name, entry.state, entry.started)
-        known |= {
-            "best_value": entry.metrics.get("best_value"),
-            "best": entry.tags.get(layout.BEST),
-        }
-        key = entry.tags[layout.KEY]
-        rows[key] = known | {
-            k: v for k, v in rows.get(key, {}).items() if k in _NEWER and v is not None
-        }
+        known["best_value"] = entry.metrics.get("best_value")
+        known["best"] = entry.tags.get(layout.BEST)
+        on_disk = rows.get(key := entry.tags[layout.KEY], {})
+        rows[key] = known | {k: v for k, v in on_disk.items() if k in _NEWER and v is not None}
     listed = sorted(rows.values(), key=lambda row: row["started"], reverse=True)[: options.limit]
     if not listed:
         print("There are no runs yet. Start one with: islands run")

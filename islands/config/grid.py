@@ -36,9 +36,7 @@ Grid = dict[str, Sequence[Any] | Interval]
 def split_grid(overrides: Overrides, catalogue: Catalogue) -> tuple[Overrides, Grid]:
     """The typed overrides that hold one value, and those that hold several."""
     typed = {key: value for key, value in overrides.items() if isinstance(value, Typed)}
-    found = {
-        key: _options(key, value, catalogue) for key, value in typed.items() if _is_choice(key)
-    }
+    found = {key: _options(key, typed[key], catalogue) for key in filter(_is_choice, typed)}
     choices = {key: options for key, options in found.items() if options and key in _CHOICES}
     check_sweepable({key: options for key, options in found.items() if options is not None})
     refuse_if_large(choices, 1)
@@ -115,11 +113,8 @@ def check_sweepable(grid: Grid) -> None:
     for key, values in grid.items():
         if key.split(".")[0] in _NO_EFFECT_ON_RESULTS:
             raise BadInput(f"{key} does not change a run's result, so it cannot be swept.")
-        if (
-            isinstance(values, str | Mapping)
-            or not isinstance(values, Collection)
-            or not len(values)
-        ):
+        is_list = isinstance(values, Collection) and not isinstance(values, str | Mapping)
+        if not (is_list and len(values)):
             raise BadInput(f"The grid must give {key} a list of one or more values.")
 
 

@@ -23,6 +23,8 @@ from islands.secrets import redacted, without_credentials
 
 _COUNT = Parameter(Annotated[int, Ge(1), Le(10**15)])
 _SEED = Parameter(Annotated[int, Ge(0), Le(2**63 - 1)])
+Counts = dict[str, int]
+"""`seeds`, and whatever else a kind of request counts."""
 
 
 @dataclass(frozen=True)
@@ -31,22 +33,16 @@ class Request:
     """sweep, baseline or tune."""
     fixed: Overrides
     grid: Grid
-    counts: dict[str, int]
-    """`seeds`, and whatever else this kind counts."""
+    counts: Counts
     listed_seeds: Sequence[int] | None = None
 
     @classmethod
     def read(
-        cls,
-        kind: str,
-        overrides: Overrides,
-        grid: Grid,
-        default_counts: dict[str, int],
-        catalogue: Catalogue,
+        cls, kind: str, overrides: Overrides, grid: Grid, defaults: Counts, catalogue: Catalogue
     ) -> "Request":
         """The overrides may hold sweep syntax, the counts, and a preset that holds a grid."""
         overrides = dict(overrides)
-        given = {name: overrides.pop(name) for name in default_counts if name in overrides}
+        given = {name: overrides.pop(name) for name in defaults if name in overrides}
         fixed, typed_grid = split_grid(overrides, catalogue)
         grid = typed_grid | grid
         if (name := name_of(fixed.get("experiment"))) is not None:
@@ -56,19 +52,17 @@ class Request:
             fixed, typed_grid = split_grid(in_syntax | fixed, catalogue)
             own = {k: typed_grid.get(k, v) for k, v in own.items() if k not in fixed}
             grid = own | grid
-            default_counts = {name: preset.get(name, n) for name, n in default_counts.items()}
+            defaults = {name: preset.get(name, n) for name, n in defaults.items()}
         check_sweepable(grid)
-        counts = {name: read_count(name, value) for name, value in (default_counts | given).items()}
+        counts = {name: read_count(name, value) for name, value in (defaults | given).items()}
         listed = grid.pop("seed", None)
         if listed is not None:
             if "seeds" in given or isinstance(listed, Interval) or kind == "tune":
                 raise BadInput("Give seeds=N, or in a sweep a list such as seed=1,2,3; not both.")
             listed = list(dict.fromkeys(check("seed", seed, _SEED) for seed in listed))
             counts["seeds"] = len(listed)
-        if max(counts.values()) > MOST_RUNS:
-            raise BadInput(
-                f"That is at least {max(counts.values()):,} runs; the limit is {MOST_RUNS:,}."
-            )
+        if (most := max(counts.values())) > MOST_RUNS:
+            raise BadInput(f"That is at least {most:,} runs; the limit is {MOST_RUNS:,}.")
         grid = {key: with_distinct_names(values) for key, values in grid.items()}
         return cls(kind, {k: v for k, v in fixed.items() if k not in grid}, grid, counts, listed)
 
@@ -88,14 +82,12 @@ class Request:
 
     @classmethod
     def restore(cls, stored: Plain) -> "Request":
-        parts: Plain = {
-            "fixed": {key: _restored(value) for key, value in stored["fixed"].items()},
-            "grid": {
-                key: Interval(*values["interval"]) if isinstance(values, dict) else values
-                for key, values in stored["grid"].items()
-            },
+        fixed = {key: _restored(value) for key, value in stored["fixed"].items()}
+        grid = {
+            key: Interval(*values["interval"]) if isinstance(values, dict) else values
+            for key, values in stored["grid"].items()
         }
-        return cls(**stored | parts)
+        return cls(stored["kind"], fixed, grid, stored["counts"], stored.get("listed_seeds"))
 
 
 def read_count(name: str, value: Any) -> int:
@@ -110,13 +102,8 @@ def _stored(value: Any) -> Plain:
 
 def _restored(stored: Plain) -> Any:
     ((form, content),) = stored.items()
-    return (
-        Typed(content)
-        if form == "typed"
-        else Expression(content)
-        if form == "expression"
-        else content
-    )
+    kinds = {"typed": Typed, "expression": Expression}
+    return kinds[form](content) if form in kinds else content
 
 
 def overrides_of(recipe: Plain) -> Overrides:

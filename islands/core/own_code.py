@@ -11,17 +11,9 @@ from typing import Any
 
 from islands.errors import BadInput, did_you_mean
 
-_INSTALLED = tuple(
-    {
-        f"{Path(folder)}/"
-        for folder in (
-            *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
-            *site.getsitepackages(),
-            site.getusersitepackages(),
-            str(Path(__file__).parents[1]),
-        )
-    }
-)
+_LIBRARIES = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+_LIBRARIES += [*site.getsitepackages(), site.getusersitepackages(), str(Path(__file__).parents[1])]
+_INSTALLED = tuple({f"{Path(folder)}/" for folder in _LIBRARIES})
 
 
 def own_file(module: object) -> Path | None:
@@ -54,9 +46,8 @@ def load(key: str, reference: str) -> Any:
     for part in name.split("."):
         if not hasattr(found, part):
             functions = [n for n, v in vars(found).items() if callable(v) and n[0] != "_"]
-            raise BadInput(
-                f"{key}={reference}: there is no {part}. {did_you_mean(part, functions)}"
-            )
+            hint = did_you_mean(part, functions)
+            raise BadInput(f"{key}={reference}: there is no {part}. {hint}")
         found = getattr(found, part)
     return found
 

@@ -44,9 +44,8 @@ class ActorPool:
     def room_for(self, cpus: float, gpus: float) -> int:
         """How many such actors fit now. It changes as nodes join and leave."""
         counted, nodes = self._nodes
-        if time.monotonic() > counted + (
-            math.inf if self.session.scratch and nodes else RECOUNT_SECONDS
-        ):
+        is_fixed = self.session.scratch and nodes
+        if not is_fixed and time.monotonic() > counted + RECOUNT_SECONDS:
             nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
             self._nodes = time.monotonic(), nodes
             self._release_idle()

@@ -92,11 +92,8 @@ class Actor:
         # caller's own tasks wait for ever.
         held = 0 if session.scratch else cpus
         options = {"scheduling_strategy": "SPREAD", "enable_task_events": False}
-        self._handle = (
-            _remote_class()
-            .options(num_cpus=held, num_gpus=gpus, **options)
-            .remote(session.restored_environment, workspace)
-        )
+        actor_class = _remote_class().options(num_cpus=held, num_gpus=gpus, **options)
+        self._handle = actor_class.remote(session.restored_environment, workspace)
 
     def load(self, factory: Callable[..., object], shared: Any, *arguments: Any) -> ObjectRef:
         """Make the actor hold factory(what `ActorPool.share` was given, unpickled, *arguments)."""

@@ -54,12 +54,8 @@ class Session:
         wanted = OnRay(address, None if address else settings.cpus)
         if cls.current is not None and (cls.current.settings != wanted or cls.current._is_over()):
             cls.shut_down()
-        if (
-            address
-            and settings.address
-            and ray.is_initialized()
-            and not (cls.current and cls.current._is_ours)
-        ):
+        is_callers = ray.is_initialized() and not (cls.current and cls.current._is_ours)
+        if address and settings.address and is_callers:
             _require_connected_to(settings.address)
         if cls.current is None:
             cls.current = cls(wanted)
@@ -192,7 +188,7 @@ def _require_connected_to(address: str) -> None:
     if resolved(address) != resolved(current := ray.get_runtime_context().gcs_address or ""):
         raise BadInput(
             f"runtime.address is {without_credentials(address)}, but this program has called "
-            f"ray.init() and is on {current}. ObjectRef ray.shutdown() first, or leave the key out."
+            f"ray.init() and is on {current}. Call ray.shutdown() first, or leave the key out."
         )
 
 

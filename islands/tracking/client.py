@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 
 import filelock
 import sqlalchemy
+from sqlalchemy.exc import SQLAlchemyError
 
 from islands.core.environment import environment
 from islands.core.folders import can_write
@@ -37,13 +38,7 @@ with environment(QUIET):
     from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 __all__ = ["Metric", "MlflowClient", "MlflowException", "Param", "Run", "RunTag"]
-STORE_ERRORS = (
-    MlflowException,
-    sqlalchemy.exc.SQLAlchemyError,
-    sqlite3.Error,
-    ImportError,
-    OSError,
-)
+STORE_ERRORS = MlflowException, SQLAlchemyError, sqlite3.Error, ImportError, OSError
 CONNECT_SECONDS = 10
 PAUSES = (0.05, 0.1, 0.25, 0.5, 1, 2, 4)
 """Seconds between the tries of a request that a busy server refused."""
@@ -164,10 +159,8 @@ def experiment_for(client: MlflowClient, uri: str, wanted: str) -> Experiment:
     MLflow keeps the name of a deleted experiment taken, so then it is "NAME (2)", and so on.
     """
     path = sqlite_path(uri)
-    numbers = itertools.count(1)
+    name, numbers = wanted, itertools.count(2)
     while True:
-        number = next(numbers)
-        name = wanted if number == 1 else f"{wanted} ({number})"
         if (experiment := client.get_experiment_by_name(name)) is None:
             try:
                 client.create_experiment(name, (path.parent / ARTIFACTS).as_uri() if path else None)
@@ -178,6 +171,7 @@ def experiment_for(client: MlflowClient, uri: str, wanted: str) -> Experiment:
         assert experiment is not None
         if experiment.lifecycle_stage == "active":
             return experiment
+        name = f"{wanted} ({next(numbers)})"
 
 
 def search_all(client: MlflowClient, experiment_ids: list[str], query: str) -> list[Run]:

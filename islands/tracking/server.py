@@ -30,9 +30,7 @@ def serving(uri: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
     """A server that answers. By default MLflow's would take 16 processes and 2.4 GB."""
     environment = {
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-        "MLFLOW_BACKEND_STORE_URI": with_driver(
-            uri
-        ),  # not as an argument, which other users could read
+        "MLFLOW_BACKEND_STORE_URI": with_driver(uri),  # other users could read an argument
     }
     options = ["--host", HOST, "--port", str(port), "--workers", "1"]
     with tempfile.TemporaryFile() as log:
@@ -47,10 +45,8 @@ def serving(uri: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
             while not _answers(port):
                 if server.poll() is not None:
                     log.seek(0)
-                    output = redacted(log.read().decode(errors="replace"), secrets_of_uri(uri))[
-                        -2000:
-                    ]
-                    raise RunFailed(f"MLflow's server did not start:\n{output}")
+                    output = redacted(log.read().decode(errors="replace"), secrets_of_uri(uri))
+                    raise RunFailed(f"MLflow's server did not start:\n{output[-2000:]}")
                 time.sleep(0.1)
             yield server
         finally:
