@@ -97,10 +97,8 @@ class EvolutionStrategy(Algorithm):
 
 @kernel
 def _successes(scores: Scores, parent_scores: Scores, elders: Indices) -> int:
-    count = 0
-    for i in range(len(scores)):
-        count += not beats(parent_scores, elders[i], scores, i)
-    return count
+    losses = np.array([beats(parent_scores, elders[i], scores, i) for i in range(len(scores))])
+    return len(scores) - int(losses.sum())
 
 
 @helper

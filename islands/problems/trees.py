@@ -40,10 +40,8 @@ class Trees(Regression):
         evolving.set_title("The best line as it evolves")
 
         least_squares = np.polynomial.polynomial.polyfit(self.height, self.diameter, 1)
-        for name, line, style in (
-            ("evolved", milestones[-1].genome, "-"),
-            ("least squares", least_squares, "--"),
-        ):
+        lines = ("evolved", milestones[-1].genome, "-"), ("least squares", least_squares, "--")
+        for name, line, style in lines:
             error = self.evaluate(np.array([line]))[0]
             label = f"{name}: a = {line[0]:.4f}, b = {line[1]:.4f}, SSE {error:.4f}"
             final.plot(ends, line[0] + line[1] * ends, style, label=label)

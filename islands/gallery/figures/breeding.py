@@ -64,9 +64,7 @@ def _ask(population: Genomes, generation: int) -> int | None:
     if figure.canvas.required_interactive_framework is None:
         pyplot.close(figure)
         raise BadInput("Breeding by hand needs a display, and a toolkit for it such as tkinter.")
-    figure.suptitle(
-        f"Generation {generation}: click the next parent, or close the window to finish"
-    )
+    figure.suptitle(f"Generation {generation}: click the next parent, or close the window to end")
     panels = [figure.add_subplot(across, across, place + 1) for place in range(len(population))]
     for place, (axes, genome) in enumerate(zip(panels, population, strict=True)):
         draw_lines(axes, figure_of(genome), "#b23a48" if generation and not place else "#1d3557")

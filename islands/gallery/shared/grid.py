@@ -23,10 +23,8 @@ def read_grid(path: Path, marks: str = "") -> NDArray[np.str_]:
     width = max((len(line) for _, line in rows), default=0)
     for number, line in rows:
         if foreign := set(line) - set(f"#. {marks}"):
-            allowed = ", ".join(f"#.{marks}")
-            raise BadInput(
-                f"{path}, line {number} holds {min(foreign)!r}; a map has only {allowed}"
-            )
+            where, allowed = f"{path}, line {number}", ", ".join(f"#.{marks}")
+            raise BadInput(f"{where} holds {min(foreign)!r}; a map has only {allowed}")
         if "." in line and len(line) < width:
             raise BadInput(f"{path}, line {number} has {len(line)} cells, and another has {width}.")
     if not any("#" in line for _, line in rows) or max(width, len(rows)) > LONGEST_SIDE:

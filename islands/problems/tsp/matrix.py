@@ -111,9 +111,8 @@ def _cities(path: Path, matrix: Floats, names: list[str], header: list[str]) -> 
     if is_uneven.any() and count == 3 and not (names or header):
         return None  # three cities as id, x and y
     for a, b in np.argwhere(~(abs(matrix) <= LARGEST_NUMBER))[:1]:
-        raise BadInput(
-            f"{path} gives no distance within {LARGEST_NUMBER:g} from {labels[a]} to {labels[b]}."
-        )
+        way = f"from {labels[a]} to {labels[b]}"
+        raise BadInput(f"{path} gives no distance within {LARGEST_NUMBER:g} {way}.")
     for a, b in np.argwhere(is_uneven)[:1]:
         raise BadInput(
             f"In {path}, the way from {labels[a]} to {labels[b]} differs from the way back. "
