@@ -5,13 +5,14 @@ import numpy as np
 from islands.algorithms.algorithm import Algorithm
 from islands.algorithms.state import State
 from islands.core.evaluations import Evaluations
+from islands.core.levenberg import damped_step, next_damping
 from islands.core.ordering import VALUE, VIOLATION, ranked
 from islands.core.streams import numpy_generator
 from islands.core.types import Count, Floats
 from islands.spaces.parameters import Parameters
 
 FIRST_DAMPING, LEAST_DAMPING, MOST_DAMPING = 1e-2, 1e-16, 1e30
-SLOW_GAIN = 1e-3
+FACTORS, SLOW_GAIN = (0.2, 8.0), 1e-3
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Levenberg(Algorithm):
         is_better = has_value & (batch.scores[:, VALUE] < before)
         is_quick = has_value & (batch.scores[:, VALUE] < before * (1 - SLOW_GAIN))
         memory["slow_steps"] = np.where(is_quick | restarts, 0, memory["slow_steps"] + 1)
-        damping = np.maximum(memory["damping"] * np.where(is_better, 0.2, 8), LEAST_DAMPING)
+        damping = np.maximum(next_damping(memory["damping"], is_better, FACTORS), LEAST_DAMPING)
         damping[damping > MOST_DAMPING] = LEAST_DAMPING
         memory["damping"] = np.where(restarts, FIRST_DAMPING, damping)
         taken = is_better | restarts
@@ -56,15 +57,16 @@ class Levenberg(Algorithm):
 
 
 def _stepped(genomes: Floats, damping: Floats, space: Parameters) -> Floats:
-    """Solve (J'J + damping * diag(J'J)) step = J'r, which is Marquardt's scaling."""
+    """Scaled to a unit diagonal, so that parameters may have any size. Pinned ones stay."""
     equations = space.slopes(genomes)
     with np.errstate(all="ignore"):
         pull, scale = equations[:, :, -1], np.einsum("nii->ni", equations[:, :, :-1]) ** -0.5
         is_pinned = np.where(pull < 0, genomes <= space.low, genomes >= space.high)
         scale[is_pinned | ~np.isfinite(scale)] = 0
-        curvature = equations[:, :, :-1] * scale[:, :, None] * scale[:, None, :]
-        sizes, axes = np.linalg.eigh(np.nan_to_num(curvature, posinf=0, neginf=0))
-        along = np.einsum("nij,ni->nj", axes, np.nan_to_num(pull * scale))
-        steps = np.einsum("nij,nj->ni", axes, along / (abs(sizes) + damping[:, None])) * scale
-        moved: Floats = np.clip(genomes + np.nan_to_num(steps), space.low, space.high)
+        equations[:, :, :-1] *= scale[:, None, :]
+        scaled = np.nan_to_num(equations * scale[:, :, None], posinf=0, neginf=0)
+        for system, own_damping in zip(scaled, damping, strict=True):
+            damped_step(system, own_damping, system)
+        steps = np.nan_to_num(scaled[:, :, -1] * scale)
+        moved: Floats = np.clip(genomes + steps, space.low, space.high)
     return moved

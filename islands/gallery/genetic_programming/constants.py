@@ -6,6 +6,7 @@ import numpy as np
 
 from islands.core.interpreter import Bytecode, run
 from islands.core.jit import helper, kernel, summing_kernel
+from islands.core.levenberg import damped_step, next_damping
 from islands.core.linear import dot
 from islands.core.streams import below
 from islands.core.types import Floats, Indices, Stream
@@ -17,6 +18,7 @@ DIGITS = 10
 EXACT = 1e-18
 """An error below this share of the response's variance comes from rounding, and counts as 0."""
 SAMPLED_ROWS, MOST_FITTED, MOST_STEPS = 64, 8, 12
+FIRST_DAMPING, FACTORS = 1e-3, (0.05, 40.0)  # bolder than a fit's, since there are few steps
 WORTHWHILE = 0.75
 """A fit goes on while a step leaves less than this share of the error."""
 Span = tuple[int, int]
@@ -78,28 +80,12 @@ def _error(
     return error if scale else math.inf
 
 
-@helper
-def _solve(equations: Floats, damping: float, work: Floats, count: int) -> None:
-    """Gauss-Jordan elimination, which leaves the step in the last column of `work`."""
-    for j in range(count):
-        for k in range(count + 1):
-            work[j, k] = equations[j, k]
-        work[j, j] += damping * equations[j, j] + 1e-200
-    for j in range(count):
-        for row in range(count):
-            factor = work[row, j] / work[j, j] if row != j else 0.0
-            for k in range(j, count + 1):
-                work[row, k] -= factor * work[j, k]
-    for j in range(count):
-        work[j, count] /= work[j, j]
-
-
 @kernel
 def _fit(
     genome: Floats, places: Indices, table: OpTable, data: Data, span: Span, registers: Floats
 ) -> None:
     """Levenberg-Marquardt, with finite differences so that any primitive will do."""
-    code, count, (start, rows), damping = bytecode(genome, table), len(places), span, 1e-3
+    code, count, (start, rows), damping = bytecode(genome, table), len(places), span, FIRST_DAMPING
     slopes, residuals, old = np.empty((count + 1, rows)), np.empty(rows), np.empty(count)
     equations, work = np.empty((count, count + 1)), np.empty((count, count + 1))
     error = _error(code, genome, data, start, registers, residuals)
@@ -122,12 +108,12 @@ def _fit(
                 equations[j, k] = equations[k, j] = dot(slopes[j], slopes[k])
         new = math.inf
         for _ in range(3):
-            _solve(equations, damping, work, count)
+            damped_step(equations, damping, work)
             for j in range(count):
                 moved = old[j] + work[j, count]
                 genome[places[j]] = _rounded(moved) if abs(moved) < 1e100 else old[j]
             new = _error(code, genome, data, start, registers, residuals)
-            damping *= 0.05 if new < error else 40.0
+            damping = next_damping(damping, new < error, FACTORS)
             if new < error:
                 break
         for j in range(0 if new < error else count):
