@@ -29,6 +29,7 @@ evaluation:
   retries: 0
   cpus: 1
   gpus: 0
+  points: null
 
 checkpoint:
   every: 5

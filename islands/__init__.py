@@ -8,6 +8,8 @@ from islands.errors import Interrupted as Interrupted
 from islands.errors import RunFailed as RunFailed
 
 if TYPE_CHECKING:
+    from islands.algorithms.algorithm import Algorithm as Algorithm
+    from islands.algorithms.state import State as State
     from islands.api.optimise import maximize as maximize
     from islands.api.optimise import minimize as minimize
     from islands.api.result import Result as Result
@@ -21,9 +23,20 @@ if TYPE_CHECKING:
     from islands.api.sweeps import sweep as sweep
     from islands.api.syncing import sync as sync
     from islands.api.tuning import tune as tune
+    from islands.archipelago.migration import Migration as Migration
+    from islands.archipelago.progress import Progress as Progress
+    from islands.archipelago.topology import Topology as Topology
     from islands.config.grid import Interval as Interval
+    from islands.core.evaluations import Evaluations as Evaluations
+    from islands.core.population import Population as Population
     from islands.gallery.chromosomes.space import Chromosomes as Chromosomes
     from islands.gallery.genetic_programming.formulas import Formulas as Formulas
+    from islands.operators.operator import Crossover as Crossover
+    from islands.operators.operator import Mutation as Mutation
+    from islands.operators.operator import Selection as Selection
+    from islands.problems.outcome import Outcome as Outcome
+    from islands.problems.problem import Problem as Problem
+    from islands.spaces.box import Box as Box
     from islands.spaces.permutations import Permutation as Permutation
     from islands.spaces.variables import Choice as Choice
     from islands.spaces.variables import Float as Float
@@ -44,8 +57,21 @@ _EXPORTS = {
     "api.sweeps": ["baseline", "compare", "sweep"],
     "api.tuning": ["tune"],
     "config.grid": ["Interval"],
+    "problems.outcome": ["Outcome"],
+    "archipelago.progress": ["Progress"],
+    "algorithms.algorithm": ["Algorithm"],
+    "algorithms.state": ["State"],
+    "archipelago.migration": ["Migration"],
+    "archipelago.topology": ["Topology"],
+    "core.evaluations": ["Evaluations"],
+    "core.population": ["Population"],
+    "operators.operator": ["Crossover", "Mutation", "Selection"],
+    "problems.problem": ["Problem"],
+    "spaces.box": ["Box"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = ["BadInput", "Interrupted", "RunFailed"]
+__all__ += _HOMES
 
 
 def __getattr__(name: str) -> Any:
@@ -55,4 +81,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return ["BadInput", "Interrupted", "RunFailed", *_HOMES]
+    return __all__

@@ -56,13 +56,13 @@ def redacted(text: str, known: Mapping[str, str] | None = None) -> str:
     return text
 
 
-def with_texts_redacted(value: Any) -> Any:
+def with_texts_redacted(value: Any, known: Mapping[str, str] | None = None) -> Any:
     """A value with the secrets in its texts masked, however deep they lie."""
     if isinstance(value, dict):
-        return {key: with_texts_redacted(inner) for key, inner in value.items()}
+        return {key: with_texts_redacted(inner, known) for key, inner in value.items()}
     if type(value) in (list, tuple):
-        return type(value)(map(with_texts_redacted, value))
-    return redacted(value) if isinstance(value, str) else value
+        return type(value)(with_texts_redacted(inner, known) for inner in value)
+    return redacted(value, known) if isinstance(value, str) else value
 
 
 def has_mask(value: Any) -> bool:

@@ -1,5 +1,5 @@
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from islands.core.population import Population
 from islands.core.rng import Rng
@@ -27,6 +27,8 @@ class State(Generic[SpaceType]):
     scores: Scores
     memory: Plain = field(default_factory=dict)
     """Whatever else the algorithm carries from one generation to the next."""
+    cache: dict[str, Any] = field(default_factory=dict)
+    """Any objects that can be rebuilt from the memory. It is empty after a resume."""
 
     @property
     def population(self) -> Population:

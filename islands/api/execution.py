@@ -1,14 +1,17 @@
 """Taking a checked config through to a recorded result."""
 
+import dataclasses
 import functools
 import io
 import time
 
+from islands.api.callback import GuardedCallback
 from islands.api.description import describe
 from islands.api.life_cycle import LifeCycle, recording_faults
 from islands.api.result import Result, Tables, summarise
 from islands.api.unfinished import note_so_far
 from islands.archipelago.archipelago import RunResult
+from islands.archipelago.progress import Callback
 from islands.archipelago.run_history import meets
 from islands.archipelago.spec import RunSpec
 from islands.config.run_config import RunConfig
@@ -24,8 +27,15 @@ from islands.storage.tables import chunks_in, parts_of, read_table, to_frame
 _FOR_PICTURES = ("islands.analysis.run_plots", "matplotlib.backends.backend_agg")
 
 
-def execute(config: RunConfig, watcher: Watcher, folder: Folder | None = None) -> Result:
+def execute(
+    config: RunConfig,
+    watcher: Watcher,
+    folder: Folder | None = None,
+    callback: Callback | None = None,
+) -> Result:
     """Run a config, or go on with it in the folder of an earlier attempt."""
+    guarded = None if callback is None else GuardedCallback(callback)
+    config = dataclasses.replace(config, callback=guarded)
     started, life = time.monotonic(), LifeCycle([config], watcher, folder)
     with life.uploading():
         if not (finished := stored_result(life.folder, config, life)):
@@ -37,6 +47,8 @@ def execute(config: RunConfig, watcher: Watcher, folder: Folder | None = None) -
             ):
                 summary = evolve(config, runtime, recorder, started)
             finished = summary, tables_of(recorder)
+    if guarded is not None:
+        guarded.raise_error(life.id)
     return Result.from_dict({"id": life.id} | finished[0], finished[1])
 
 
@@ -46,6 +58,8 @@ def stored_result(
     """The result of an earlier attempt that ran to the same stop."""
     status = folder.read("status")
     if status.get("state") != FINISHED or status["stop"] != vars(config.spec.stop):
+        return None
+    if status["result"]["stop_reason"] == "callback":
         return None
     if not folder.is_delivered():
         life.submit(folder)
@@ -83,6 +97,11 @@ def record_result(
         raise _nothing_found(ending)
     ending = ending._replace(reached=_reached(spec, ending, recorder))
     summary = summarise(spec, completion._replace(ending=ending), time.monotonic() - started)
+    if watcher is not None and 0 < spec.kept_points < summary["evaluations"]:
+        watcher.notice(
+            f"After the first {spec.kept_points:,} evaluations, only improvements were kept in the "
+            "points. Set evaluation.points=all to keep every one."
+        )
     if recorder.is_kept:
         if watcher is not None:
             _add_pictures(spec, recorder, ending, watcher)

@@ -1,6 +1,7 @@
 import dataclasses
 import functools
 import math
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -50,6 +51,8 @@ class IslandSummary:
 
 @dataclass(frozen=True)
 class Result:
+    """What a run found, and how. docs/configuration.md describes each field."""
+
     id: str | None
     best: Any
     best_value: float
@@ -97,6 +100,24 @@ class Result:
         return self.stop_reason != UNFINISHED
 
     @functools.cached_property
+    def points(self) -> "pd.DataFrame":
+        """A row for each evaluation: its variables, value, extras, constraints, status and more."""
+        points = self._tables("points")
+        if len(points) < self.evaluations:
+            warnings.warn(missing_points(len(points), self.evaluations), stacklevel=3)
+        return points
+
+    @functools.cached_property
+    def populations(self) -> "pd.DataFrame":
+        """A row for each genome of each island at the end of the run, best first."""
+        return self._tables("populations")
+
+    @functools.cached_property
+    def logged(self) -> "pd.DataFrame":
+        """A row for each number that the callback logged."""
+        return self._tables("logged")
+
+    @functools.cached_property
     def front(self) -> "pd.DataFrame":
         """With several objectives, a row for each point of the merged front."""
         import pandas as pd
@@ -127,6 +148,14 @@ class Result:
     def improvements(self) -> "pd.DataFrame":
         """A row for each evaluation that beat all before it."""
         return self._tables("improvements")
+
+
+def missing_points(kept: int, evaluations: int) -> str:
+    return (
+        f"The points hold {kept:,} of the {evaluations:,} evaluations. A run keeps the first "
+        "100,000 of your own function's, and then only improvements; of a built-in problem it "
+        "keeps none. Set evaluation.points=all to keep every one."
+    )
 
 
 def summarise(spec: RunSpec, completion: Completion, seconds: float) -> Plain:

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from islands.api import format_1
 from islands.api.description import file_inputs
 from islands.api.execution import execute
+from islands.api.keywords import as_arguments
 from islands.api.result import Result
 from islands.api.runs import NoticesOnly
 from islands.api.syncing import store_of
 from islands.api.unchanged import Changed, require_same_hashes, require_unchanged
+from islands.archipelago.progress import Callback
 from islands.archipelago.spec import RunSpec
 from islands.config.grid import Grid, split_grid
 from islands.config.origin import Origin
@@ -23,6 +25,7 @@ from islands.config.run_config import Composer, RunConfig
 from islands.config.values import public
 from islands.core.types import Plain
 from islands.errors import BadInput
+from islands.problems.problem import Problem
 from islands.runtime.executor import Watcher
 from islands.secrets import has_mask
 from islands.storage.folder import FORMAT, Folder
@@ -41,6 +44,7 @@ ADJUSTABLE = (
     "evaluation.gpus",
 )
 """The starts of the keys that a resume may change."""
+_CODE = ("problem.target", "problem.constraints", "problem.equalities", "problem.args")
 Checked = TypeVar("Checked")
 
 
@@ -51,6 +55,9 @@ def resume(
     seeds: int | None = None,
     objective: Callable[..., Any] | Sequence[Callable[..., Any]] | None = None,
     constraints: Any = None,
+    equalities: Any = None,
+    args: Any = None,
+    callback: Callback | None = None,
 ) -> "Result | Sweep":
     """Finish a run, a sweep or a tuning, or extend it.
 
@@ -61,6 +68,9 @@ def resume(
         seeds: a larger number of seeds, for a sweep or a tuning.
         objective: the function, if it cannot be imported. If it was swept, the list of them.
         constraints: likewise.
+        equalities: likewise.
+        args: the objective's further arguments, unless they were all numbers.
+        callback: for a run, as in `islands.run`.
 
     Returns:
         What the first call would have returned, had it been given these settings.
@@ -69,13 +79,27 @@ def resume(
         BadInput: if another setting would change, or the objective or its data has changed.
     """
     overrides = flatten(config or {}) | ({} if seeds is None else {"seeds": seeds})
-    functions = {"problem.target": objective, "problem.constraints": constraints}
-    code = {key: function for key, function in functions.items() if function is not None}
+    code = given_again(objective, constraints, equalities, args)
     watcher = NoticesOnly()
     with claimed(id) as folder:
         if folder.read("description")["level"] == "run":
-            return execute(resumed_config(folder, overrides, code, watcher), watcher, folder)
+            return execute(
+                resumed_config(folder, overrides, code, watcher), watcher, folder, callback
+            )
+        if callback is not None:
+            raise BadInput("A callback follows one run, and that is a sweep.")
         return resume_sweep(folder, overrides, code, watcher)
+
+
+def given_again(objective: Any, constraints: Any, equalities: Any, args: Any) -> Overrides:
+    """The keys of the code and data that could not be stored."""
+    given = {
+        "problem" if isinstance(objective, Problem) else "problem.target": objective,
+        "problem.constraints": constraints,
+        "problem.equalities": equalities,
+        "problem.args": None if args is None else as_arguments(args),
+    }
+    return {key: value for key, value in given.items() if value is not None}
 
 
 @contextlib.contextmanager
@@ -246,11 +270,11 @@ def _explaining_lost_code() -> Iterator[None]:
     try:
         yield
     except BadInput as error:
-        if not str(error).startswith(("problem.target", "problem.constraints")):
+        if not str(error).startswith(_CODE):
             raise
         raise BadInput(
-            f"{error} A function that cannot be imported resumes from Python, with "
-            "islands.resume(ID, objective=f, constraints=g)."
+            f"{error} What cannot be imported resumes from Python, with "
+            "islands.resume(ID, objective=f, constraints=g, args=args)."
         ) from None
 
 

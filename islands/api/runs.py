@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from islands.api.execution import execute
 from islands.api.result import Result
+from islands.archipelago.progress import Callback
 from islands.config.overrides import flatten
 from islands.config.run_config import Composer
 from islands.runtime import runtimes
@@ -24,9 +25,26 @@ class NoticesOnly(Watcher):
             print(text, file=sys.stderr)
 
 
-def run(config: Mapping[str, Any] | None = None, *, config_dir: str | Path | None = None) -> Result:
-    """Do one run. `config` maps the command line's keys to literal values."""
-    return execute(Composer(config_dir).compose(flatten(config or {})), NoticesOnly())
+def run(
+    config: Mapping[str, Any] | None = None,
+    *,
+    config_dir: str | Path | None = None,
+    callback: Callback | None = None,
+) -> Result:
+    """Do one run.
+
+    Args:
+        config: the command line's keys, with literal values. The problem, the algorithm, an
+            operator, the topology and the migration may each be a name or an object.
+        config_dir: a folder with your own config groups.
+        callback: is given a `Progress` after each epoch, and stops the run by returning True.
+
+    Example:
+        >>> islands.run({"problem": "rastrigin", "problem.dimension": 5, "islands": 8}).best_value
+        0.0
+    """
+    composed = Composer(config_dir).compose(flatten(config or {}))
+    return execute(composed, NoticesOnly(), callback=callback)
 
 
 def load(id: str, *, uri: str | None = None) -> "Result | Sweep":

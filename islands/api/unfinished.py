@@ -21,7 +21,7 @@ def so_far(spec: RunSpec, checkpoint: Plain) -> Plain:
     """In the form of a finished run's status. Empty while no evaluation has given a value."""
     state, seconds = checkpoint["state"], checkpoint["seconds"]
     requests = Requests(spec.problem, state["journal"] | {"cache": None})
-    ending = Archipelago.in_one_process(spec, state, requests).close()
+    ending = Archipelago.in_one_process(spec, state, requests).close(with_populations=False)
     if not ending.milestones:
         return {}
     result = summarise(spec, Completion(ending, True, seconds, 0), seconds)
@@ -50,6 +50,7 @@ def _spec_without_code(recipe: Plain) -> RunSpec:
     """Nothing is evaluated, so a function that cannot be imported does not matter."""
     overrides = {k: v for k, v in overrides_of(recipe).items() if not k.startswith("tracking")}
     if "problem.target" in overrides:
-        overrides |= {"problem.target": lambda *_, **__: 0, "problem.constraints": None}
+        overrides |= {"problem.target": lambda *_, **__: 0, "problem.args": None}
+        overrides |= {"problem.constraints": None, "problem.equalities": None}
     composer = Composer(origin=Origin(recipe["folder"], recipe["config_dir"]))
     return composer.compose_leniently(overrides | {"tracking": "none"}).spec

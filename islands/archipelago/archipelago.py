@@ -8,6 +8,8 @@ from typing import NamedTuple
 from islands.archipelago.coordinator import Coordinator
 from islands.archipelago.group import Evaluator, InlineEvaluator, IslandGroup, LocalGroup
 from islands.archipelago.messages import Activity
+from islands.archipelago.points import populations_table
+from islands.archipelago.progress import Callback
 from islands.archipelago.run_history import RunHistory
 from islands.archipelago.spec import RunSpec
 from islands.archives.archive import Archive
@@ -16,7 +18,9 @@ from islands.core.types import Columns, Plain
 from islands.problems.problem import Milestone
 
 
-class Progress(NamedTuple):
+class Slice(NamedTuple):
+    """What happened in one slice of time."""
+
     records: dict[str, Columns]
     """New rows of the run's tables."""
     statuses: list[IslandStatus]
@@ -42,22 +46,34 @@ class RunResult(NamedTuple):
 
 
 class Archipelago:
-    def __init__(self, spec: RunSpec, group: IslandGroup, state: Plain | None = None) -> None:
-        self._group = group
-        self._history = RunHistory(spec, state["history"] if state else None)
+    def __init__(
+        self,
+        spec: RunSpec,
+        group: IslandGroup,
+        state: Plain | None = None,
+        callback: Callback | None = None,
+    ) -> None:
+        self._group, self._problem = group, spec.problem
+        self._history = RunHistory(spec, state["history"] if state else None, callback)
         self._coordinator = Coordinator(
             spec, self._history, state["coordinator"] if state else None
         )
 
     @classmethod
     def in_one_process(
-        cls, spec: RunSpec, state: Plain | None = None, evaluator: Evaluator | None = None
+        cls,
+        spec: RunSpec,
+        state: Plain | None = None,
+        evaluator: Evaluator | None = None,
+        callback: Callback | None = None,
     ) -> "Archipelago":
         evaluator = evaluator or InlineEvaluator(spec.problem)
         states = state["islands"] if state else None
-        return cls(spec, LocalGroup(spec, range(len(spec.islands)), states, evaluator), state)
+        return cls(
+            spec, LocalGroup(spec, range(len(spec.islands)), states, evaluator), state, callback
+        )
 
-    def advance(self, seconds: float = math.inf, with_state: bool = False) -> Progress:
+    def advance(self, seconds: float = math.inf, with_state: bool = False) -> Slice:
         group, coordinator = self._group, self._coordinator
         deadline = time.monotonic() + seconds
         finished = False
@@ -67,7 +83,7 @@ class Archipelago:
             if not finished:
                 coordinator.take(group.work(plans, deadline))
         if not (with_state or finished):
-            return Progress(self._history.drain(), self._statuses(), group.activity(), False, None)
+            return Slice(self._history.drain(), self._statuses(), group.activity(), False, None)
         coordinator.take(group.settle())
         records = self._history.drain()
         state = {
@@ -76,12 +92,12 @@ class Archipelago:
             "coordinator": coordinator.save(),
             "history": self._history.save(),
         }
-        return Progress(records, self._statuses(), group.activity(), finished, state)
+        return Slice(records, self._statuses(), group.activity(), finished, state)
 
     def _statuses(self) -> list[IslandStatus]:
         return self._history.archive.statuses(self._group.statuses())
 
-    def close(self) -> RunResult:
+    def close(self, with_populations: bool = True) -> RunResult:
         """End the run where it stands, and account for its unfinished epoch."""
         self._coordinator.take(self._group.settle())
         reason = self._coordinator.stop_reason()
@@ -89,6 +105,9 @@ class Archipelago:
         self._coordinator.close([result.report for result in results])
         history.mark_milestone()
         records = history.drain()
+        populations = [result.population for result in results]
+        if with_populations and history.archive.best_genome is not None:
+            records["populations"] = populations_table(self._problem, populations)
         notes = [result.best_note for result in results if result.best_note]
         return RunResult(
             records,

@@ -96,10 +96,16 @@ class Coordinator:
             return "target"
         if stop.stagnation is not None and due.stalled_generations >= stop.stagnation:
             return "stagnation"
+        stopped_at = self._history.stopped_at
+        if stopped_at is not None and self._basis_epoch(self._planned) >= stopped_at:
+            return "callback"
         return None
 
     def _basis(self, epoch: int) -> _Due | None:
-        return self._due.get(max(epoch - 1 - self._spec.migration.lag, 0))
+        return self._due.get(self._basis_epoch(epoch))
+
+    def _basis_epoch(self, epoch: int) -> int:
+        return max(epoch - 1 - self._spec.migration.lag, 0)
 
     def _plans(self, epoch: int) -> list[EpochPlan]:
         spec, due = self._spec, self._basis(epoch)

@@ -39,7 +39,8 @@ class Island:
         self._algorithm = spec.archive.adapted(spec.algorithm_on(index))
         self._allowed = 0
         self._fused_loop: FusedLoop | None = None
-        self._may_fuse = spec.allocator is None  # an allocator changes the batch
+        # An allocator changes the batch, and the fused loop keeps no points.
+        self._may_fuse = spec.allocator is None and not spec.kept_points
 
         own, space = spec.islands[index], spec.problem.space
         # Migration has its own generator, so that it changes the search only by who arrives.
@@ -157,7 +158,12 @@ class Island:
         digest = hashlib.sha256(history.checksum.to_bytes(4))
         digest.update(population.genomes.tobytes() + population.scores.tobytes())
         return IslandResult(
-            self.status(), report, digest.digest(), history.failures, history.best_note
+            self.status(),
+            report,
+            Population(population.genomes, population.scores),
+            digest.digest(),
+            history.failures,
+            history.best_note,
         )
 
     def _restore(self, saved: Plain) -> None:
@@ -169,7 +175,7 @@ class Island:
             setattr(self.state, name, value)
         for rng, own in zip((self.state.rng, self._migration_rng), saved["rngs"], strict=True):
             rng.restore(own)
-        self.history = IslandHistory(**saved["history"])
+        self.history = IslandHistory.restore(saved["history"])
 
     def _ask(self) -> Genomes:
         if not len(self.state.scores):
@@ -264,7 +270,7 @@ class Island:
         if self._archive.forgets and not history.filled:
             history.best_score[0] = NOTHING
         self.generation, failed = history.record(
-            self.generation, before, self.batch, batch, self._population()
+            self.generation, before, self.batch, batch, self._population(), self._spec.kept_points
         )
         if failed:
             history.record_failures(before, batch, self._problem.space)
@@ -295,4 +301,5 @@ class Island:
                 population + self.scored if self.scored else population, self.epoch
             ),
             bool(errors == self.evaluations),
+            history.take_points(),
         )

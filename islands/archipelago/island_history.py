@@ -36,6 +36,8 @@ class IslandHistory:
     gain_count: int = 0
     filled: int = 0
     """The evaluations of the generation that has no row yet."""
+    batches: list[tuple[int, Evaluations]] = field(default_factory=list)
+    """The evaluations to keep from this epoch, each batch after the number of those before it."""
 
     @property
     def best(self) -> Score:
@@ -55,6 +57,7 @@ class IslandHistory:
         batch: int,
         new: Evaluations,
         population: Population,
+        kept_points: int,
     ) -> tuple[int, int]:
         """Log what follows `generation` and `evaluations`, with a row after each `batch`.
 
@@ -80,6 +83,8 @@ class IslandHistory:
         )
         completed, self.filled = divmod(filled + count, batch)
         self.row_count += completed
+        if evaluations < kept_points or (kept_points and best >= 0):
+            self.batches.append((evaluations, new))
         if best >= 0:
             self.best_generation = generation + 1 + (filled + best) // batch
             if notes := new.notes:
@@ -127,9 +132,23 @@ class IslandHistory:
         self.row_count = self.gain_count = 0
         return rows, gains
 
+    def take_points(self) -> tuple[Indices, Plain] | None:
+        """The kept evaluations since the last call."""
+        batches, self.batches = self.batches, []
+        if not batches:
+            return None
+        places = np.concatenate([np.arange(first, first + len(own)) for first, own in batches])
+        return places, Evaluations.joined([own for _, own in batches]).save() | {"notes": {}}
+
+    @classmethod
+    def restore(cls, saved: Plain) -> "IslandHistory":
+        batches = [(first, Evaluations(**own)) for first, own in saved.pop("batches", [])]
+        return cls(**saved, batches=batches)
+
     def save(self) -> dict[str, Any]:
         used = {"rows": self.rows[: self.row_count], "gains": self.gains[: self.gain_count]}
-        return vars(self) | used
+        batches: Any = [(first, own.save() | {"notes": {}}) for first, own in self.batches]
+        return vars(self) | used | {"batches": batches}
 
 
 @kernel

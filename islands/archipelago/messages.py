@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from islands.archives.report import IslandStatus, Migrants, Report
+from islands.core.population import Population
 from islands.core.types import Plain
 
 
@@ -27,6 +28,7 @@ class IslandResult(NamedTuple):
     status: IslandStatus
     report: Report
     """The unfinished epoch, which may be empty."""
+    population: Population
     digest: bytes
     failures: list[Plain]
     best_note: tuple[float, float, str] | None

@@ -1,19 +1,25 @@
 """The run's record: the islands' reports, merged in the order epoch, generation, island."""
 
 import copy
+import functools
+from typing import Any
 
 import numpy as np
 
+from islands.archipelago.points import points_table
+from islands.archipelago.progress import Callback, Progress
 from islands.archipelago.spec import RunSpec
 from islands.archives import report as log
 from islands.archives.archive import NOTHING
 from islands.archives.report import Report
+from islands.core.evaluations import Evaluations
 from islands.core.ordering import VALUE
 from islands.core.thinning import is_kept
 from islands.core.types import Columns, Genomes, Indices, Plain, Score
 
 MILESTONE_BITS = 3
-_SAVED = ("target", "reached", "milestones", "evaluations", "drained_best")
+_LOGGED = ("epoch", "generation", "evaluations", "name", "value")
+_SAVED = ("target", "reached", "milestones", "evaluations", "drained_best", "stopped_at")
 
 
 def meets(score: Score, target: float | None, sign: float) -> bool:
@@ -21,13 +27,18 @@ def meets(score: Score, target: float | None, sign: float) -> bool:
 
 
 class RunHistory:
-    def __init__(self, spec: RunSpec, saved: Plain | None = None) -> None:
+    def __init__(self, spec: RunSpec, saved: Plain | None, callback: Callback | None) -> None:
+        self._spec, self._callback = spec, callback
         self.archive, self.sign, self.target = spec.archive.new(spec), spec.sign, spec.stop.target
         self.reached: tuple[int, int] | None = None
         """The generation and the evaluation that first met the target."""
         self.milestones: list[tuple[int, Genomes, float]] = []
         self.evaluations, self.drained_best = 0, NOTHING
+        self.stopped_at: int | None = None
+        """The epoch after which the callback asked to stop."""
         self._reports: list[Report] = []
+        self._undrained = 0
+        self._logged: list[tuple[int, int, int, str, float]] = []
         self._snapshots: dict[str, list[Columns]] = {}
         if saved is not None:
             saved = copy.deepcopy(saved)
@@ -47,6 +58,8 @@ class RunHistory:
         self._reports += reports
         if reports and is_kept(reports[0].epoch, MILESTONE_BITS):
             self.mark_milestone()
+        if self._callback is not None and self.stopped_at is None and reports:
+            self._call_back(self._callback, reports)
 
     def mark_milestone(self) -> None:
         genome, value = self.archive.best_genome, self.sign * self.archive.best[VALUE]
@@ -64,7 +77,11 @@ class RunHistory:
             for name, parts in self._snapshots.items()
         }
         reports = [report for report in self._reports if len(report.rows)]
-        self._reports, self._snapshots = [], {}
+        if self._logged:
+            *numbers, names, values = zip(*self._logged, strict=True)
+            columns: list[Any] = [*map(np.array, numbers), list(names), np.array(values)]
+            snapshots["logged"] = dict(zip(_LOGGED, columns, strict=True))
+        self._reports, self._snapshots, self._logged, self._undrained = [], {}, [], 0
         if not reports:
             return snapshots
         counts = np.array([len(report.rows) for report in reports])
@@ -93,9 +110,45 @@ class RunHistory:
             "migrations": self._migrations(reports),
             "adaptation": _adaptation(reports),
         }
-        return snapshots | {
-            name: table for name, table in tables.items() if len(table["generation"])
-        }
+        if points := self._points(reports, history, gains):
+            snapshots["points"] = points
+        return snapshots | {name: own for name, own in tables.items() if len(own["generation"])}
+
+    def _call_back(self, callback: Callback, reports: list[Report]) -> None:
+        new = sum(int(report.rows[:, log.BATCH].sum()) for report in reports)
+        self._undrained += new
+        (violation, value), genome = self.archive.best, self.archive.best_genome
+        if not new or genome is None:
+            return
+        epoch, generation = reports[0].epoch, max(report.generation for report in reports)
+        evaluations = self.evaluations + self._undrained
+        decode = functools.partial(self._spec.problem.space.decode, genome)
+        progress = Progress(generation, evaluations, self.sign * value, violation == 0, decode)
+        if callback(progress):
+            self.stopped_at = epoch
+        self._logged += [(epoch, generation, evaluations, *own) for own in progress.logged.items()]
+
+    def _points(self, reports: list[Report], history: Columns, gains: Columns) -> Columns | None:
+        """The evaluations that are kept, numbered as in the run's history."""
+        sent = [(report.island, *report.points) for report in reports if report.points]
+        if not sent:
+            return None
+        senders, places, batches = zip(*sent, strict=True)
+        island, place = np.repeat(senders, list(map(len, places))), np.concatenate(places)
+        # The row of each evaluation's generation is its island's first to count it.
+        ends = history["island"] << 48 | history["evaluations"]
+        order = np.argsort(ends)
+        row = order[np.searchsorted(ends[order], island << 48 | place, side="right")]
+        number = history["run_evaluations"][row] - history["evaluations"][row] + place + 1
+        wanted = number <= self._spec.kept_points
+        if not wanted.all():
+            wanted |= np.isin(number, gains["evaluations"])
+        rows = np.flatnonzero(wanted)
+        if not len(rows):
+            return None
+        rows = rows[np.argsort(number[rows], kind="stable")]
+        batch = Evaluations.joined([Evaluations(**saved) for saved in batches]).take(rows)
+        return points_table(self._spec.problem, batch, island[rows], number[rows])
 
     def _gains(
         self, reports: list[Report], first_rows: Indices, history: Columns, before: Indices

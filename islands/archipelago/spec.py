@@ -48,6 +48,8 @@ class RunSpec:
     migration: Migration
     stop: Stop
     allocator: BudgetAllocator | None = None
+    kept_points: int = 0
+    """How many evaluations are kept whole. Of the later ones, only improvements are."""
 
     @functools.cached_property
     def archive(self) -> type[Archive]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from islands.core.types import Floats, Genomes, Indices, Score, Scores
+from islands.core.types import Floats, Genomes, Indices, Plain, Score, Scores
 
 # The columns of a generation's row.
 GENERATION, EVALUATIONS, BATCH, BEST_VIOLATION, BEST_VALUE, GENERATION_BEST, DIVERSITY = range(7)
@@ -30,6 +30,8 @@ class Report(NamedTuple):
     """What the archive wants of the population, beyond its best."""
     only_errors: bool = True
     """Whether every evaluation so far has raised an exception or crashed."""
+    points: tuple[Indices, Plain] | None = None
+    """Saved `Evaluations`, after the place of each among all the island's evaluations."""
 
 
 class IslandStatus(NamedTuple):

@@ -1,4 +1,4 @@
-"""Progress on stderr: redrawn in place on a terminal, and plain lines anywhere else."""
+"""Slice on stderr: redrawn in place on a terminal, and plain lines anywhere else."""
 
 import math
 import time
@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 
-from islands.archipelago.archipelago import Progress
+from islands.archipelago.archipelago import Slice
 from islands.archipelago.spec import RunSpec
 from islands.archives.report import IslandStatus
 from islands.cli import text
@@ -48,7 +48,7 @@ class RunDisplay(Display):
         super().__init__()
         self._problem, self._stop, self._sign = spec.problem, spec.stop, spec.sign
 
-    def progress(self, progress: Progress, seconds: float) -> None:
+    def progress(self, progress: Slice, seconds: float) -> None:
         statuses, (usual, longest) = progress.statuses, progress.activity
         leader = min(statuses, key=lambda status: status.best)
         evaluations = sum(status.evaluations for status in statuses)

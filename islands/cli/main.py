@@ -75,6 +75,7 @@ def _commands() -> dict[str, argparse.ArgumentParser]:
     show = command("show", "Show a run or a sweep, or its best so far.")
     show.add_argument("id", nargs="?", default="last", help=_ID)
     show.add_argument("--failures", action="store_true", help="list the failed evaluations")
+    show.add_argument("--points", metavar="FILE.csv", help="write a row for each evaluation")
     ui = command("ui", "Serve the MLflow UI, and print the link to the runs.")
     ui.add_argument("id", nargs="?", default="last", help=_ID)
     ui.add_argument("--port", type=int, help="default: 5000, or any free port")

@@ -1,26 +1,46 @@
 from argparse import Namespace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from islands.api.result import missing_points
 from islands.api.stored import Finder, verdict_on
 from islands.cli import text
 from islands.cli.summary import print_failure, print_next_steps, print_result
+from islands.core.builtin import builtin
 from islands.errors import BadInput
 from islands.secrets import without_credentials
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _write_points(points: "pd.DataFrame", evaluations: int, path: Path) -> None:
+    from islands.analysis.report import to_csv
+
+    if not len(points):
+        raise BadInput(missing_points(0, evaluations))
+    try:
+        path.write_text(to_csv(builtin(points)), encoding="utf-8")
+    except OSError as error:
+        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
+    print(f"Wrote {len(points):,} points to {path}.")
+    print(missing_points(len(points), evaluations) + "\n" if len(points) < evaluations else "")
 
 
 def main(options: Namespace) -> Any:
     found = Finder(options.uri).find(options.id)
     uri = options.uri and without_credentials(options.uri)
     if found.level == "sweep":
-        if options.failures:
-            raise BadInput(
-                "--failures takes the id of one run. `islands compare --csv` lists them."
-            )
+        if options.failures or options.points:
+            flag = "--failures" if options.failures else "--points"
+            raise BadInput(f"{flag} takes the id of one run. `islands compare --csv` lists them.")
         sweep = verdict_on([found])
         print(sweep.verdict, end="\n\n")
         print_next_steps(found.id, uri)
         return sweep.to_dict()
     result = found.result()
+    if options.points:
+        _write_points(found.table("points"), result.evaluations, Path(options.points))
     if options.failures:
         for failure in result.first_failures:
             print_failure(failure)

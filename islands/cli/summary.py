@@ -12,6 +12,7 @@ _REASONS = {
     "evaluations": "Stopped at the limit of evaluations",
     "seconds": "Stopped at the time limit",
     "stagnation": "Stopped for lack of progress",
+    "callback": "Stopped by the callback",
     "unfinished": "Unfinished. This is the best so far",
 }
 

@@ -12,6 +12,7 @@ import yaml
 
 from islands.algorithms.algorithm import Method
 from islands.algorithms.allocation import BudgetAllocator
+from islands.archipelago.progress import Callback
 from islands.archipelago.spec import IslandSpec, RunSpec, Stop
 from islands.archipelago.topology import Topology
 from islands.archives import archive_for
@@ -66,10 +67,11 @@ class RunConfig:
     """The overrides that no island uses, each with the reason."""
     interpolated_from: Overrides | None
     """The overrides, if a value may depend on the seed."""
+    callback: Callback | None = None
 
     @property
     def work(self) -> Work:
-        return Work(self.spec, self.evaluation)
+        return Work(self.spec, self.evaluation, self.callback)
 
     def refuse_unused(self, keys: Collection[str]) -> None:
         """Raise `BadInput` if no island uses one of these overrides."""
@@ -144,7 +146,7 @@ class Composer:
         if evaluation.reserves and isinstance(runtime, InProcess):
             raise BadInput("evaluation.cpus and evaluation.gpus are not used by runtime=local.")
         problem, inputs = self._problem(base, from_environment)
-        spec = self._spec(problem, base, special)
+        spec = self._spec(problem, base, special, evaluation.kept_points(problem))
         notices = [notice for part in parts for notice in part.outline.notices]
         notices += [redacted(notice, problem.secrets) for notice in problem.notices]
         classes = tuple(kind for kind in own_classes(spec) if kind is not type(problem))
@@ -185,7 +187,9 @@ class Composer:
             self._problems[identity] = problem, inputs_of(problem)
         return self._problems[identity]
 
-    def _spec(self, problem: Problem, base: Resolved, special: dict[int, Resolved]) -> RunSpec:
+    def _spec(
+        self, problem: Problem, base: Resolved, special: dict[int, Resolved], kept_points: int
+    ) -> RunSpec:
         count = base.values["islands"]
         common = _island(base, problem) if len(special) < count else None
         islands = tuple(
@@ -208,7 +212,9 @@ class Composer:
                 "stop.seconds, stop.target or stop.stagnation."
             )
         allocator = _allocator(islands, problem)
-        spec = RunSpec(base.values["seed"], problem, islands, topology, migration, stop, allocator)
+        spec = RunSpec(
+            base.values["seed"], problem, islands, topology, migration, stop, allocator, kept_points
+        )
         spec.archive.check_run(spec)
         return spec
 

@@ -17,7 +17,8 @@ from islands.core.ordering import Failure, to_scores
 from islands.core.streams import spawn
 from islands.core.types import Floats, Genomes, Plain, Scores, Stream
 from islands.errors import BadInput
-from islands.secrets import redacted
+from islands.problems.outcome import Layouts, Outcome, add_limits, extras_of_batch
+from islands.secrets import redacted, with_texts_redacted
 from islands.spaces.space import Space
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ Those named NAME#1, NAME#2 and so on are the frames of one animation.
 """
 LONGEST_NOTE = 16_000
 MOST_OBJECTIVES = 20
+TOLERANCE = 1e-4
 _OCCASION_STREAMS = 3
 _PACKAGE = str(Path(__file__).parents[1] / "_")[:-1]
 
@@ -58,12 +60,18 @@ class Occasion(NamedTuple):
 
 
 class Problem(ABC):
+    """A problem as a class. A subclass sets `space`, and writes `evaluate` for a whole batch."""
+
     space: Space
     maximize: bool | list[bool] = False
     """For all objectives, or for each."""
     objectives: int = 1
     reference: Sequence[float] | None = None
     """The point from which hypervolume is measured. By default the first populations set it."""
+    tolerance: float = TOLERANCE
+    """How far from 0 an equality may be."""
+    has_constraints: bool = False
+    """Whether it is known to have some before it is evaluated."""
     changes: bool = False
     """Whether values depend on `occasion`. Then survivors and migrants are evaluated again."""
     occasion = Occasion()
@@ -83,8 +91,8 @@ class Problem(ABC):
     """Texts to keep out of the notes, each with what to write in its place."""
 
     @abstractmethod
-    def evaluate(self, genomes: Genomes) -> Floats:
-        """A value per row, or a row of values, in the user's own sign."""
+    def evaluate(self, genomes: Genomes) -> Floats | Outcome:
+        """A value for each row of `genomes`, or a row of objectives, or an `Outcome` of arrays."""
 
     @classmethod
     def suggestions(cls, given: Callable[[str], Any]) -> Plain:
@@ -135,6 +143,9 @@ class Problem(ABC):
     def hide_secrets(self, batch: Evaluations) -> None:
         for row, note in batch.notes.items():
             batch.notes[row] = redacted(note, self.secrets)
+        for values in batch.extras.values():
+            if not set(map(type, values)) <= {float, int, bool}:
+                values[:] = with_texts_redacted(values, self.secrets)
 
     @property
     def sign(self) -> float:
@@ -150,6 +161,10 @@ class Problem(ABC):
     def score_columns(self) -> int:
         return OBJECTIVES + (self.objectives if self.objectives > 1 else 0)
 
+    @functools.cached_property
+    def layouts(self) -> Layouts:
+        return Layouts()
+
     def value_shape(self, count: int) -> tuple[int, ...]:
         return (count, self.objectives) if self.objectives > 1 else (count,)
 
@@ -160,14 +175,41 @@ class Problem(ABC):
 
     def score(self, genomes: Genomes) -> Evaluations:
         """Evaluate a batch, and raise what the objective raises."""
-        values = np.ascontiguousarray(self.evaluate(genomes), dtype=np.float64)
+        if not self.is_user_code:
+            return Evaluations(
+                genomes, self.scores_of(self._values_of(self.evaluate(genomes), genomes))
+            )
+
+        def outcome_of(some: Genomes) -> Outcome:
+            returned = self.evaluate(some.copy())  # what it does to them must not reach the search
+            return returned if isinstance(returned, Outcome) else Outcome(returned)
+
+        def field_for_one(name: str) -> Callable[[], Any]:
+            return lambda: getattr(outcome_of(genomes[:1]), name)
+
+        outcome, count = outcome_of(genomes), len(genomes)
+        values = outcome.value
+        if self.objectives > 1:
+            values = self.layouts.rows("value", values, count, field_for_one("value"))
+        batch = Evaluations(genomes, self.scores_of(self._values_of(values, genomes)))
+        for name, tolerance in (("constraints", None), ("equalities", self.tolerance)):
+            returned = getattr(outcome, name)
+            if not (isinstance(returned, tuple) and not returned):
+                limits = self.layouts.limits(name, returned, count, field_for_one(name))
+                add_limits(batch, limits, tolerance)
+        if outcome.extras is not None:
+            batch.extras = extras_of_batch(outcome, count)
+        return batch
+
+    def _values_of(self, returned: Any, genomes: Genomes) -> Floats:
+        values = np.ascontiguousarray(returned, dtype=np.float64)
         if values.shape != self.value_shape(len(genomes)):
             wanted = "one number" if self.objectives == 1 else f"{self.objectives} numbers"
             raise ValueError(
                 f"The objective must give {wanted} for each point: for {len(genomes)} "
                 f"it gave the shape {values.shape}."
             )
-        return Evaluations(genomes, self.scores_of(values))
+        return values
 
     def assess(self, genomes: Genomes) -> Evaluations:
         """Score a batch. An exception costs only the rows that raise it on their own."""
@@ -185,6 +227,7 @@ class Problem(ABC):
         """Assess a batch, and time it. Each row gets an equal share of the time."""
         started = time.perf_counter()
         batch = self.on(occasion).assess(genomes)
+        batch.repeats, self.layouts.repeats = batch.repeats + self.layouts.repeats, 0
         batch.seconds = np.empty(len(genomes))
         batch.seconds.fill((time.perf_counter() - started) / len(genomes))
         return batch

@@ -1,5 +1,6 @@
 """`problem=program`: the user's simulator, run once for each point in a folder of its own."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -16,12 +17,14 @@ import numpy as np
 from islands.core.evaluations import Evaluations
 from islands.core.fronts import OBJECTIVES
 from islands.core.ordering import VALUE, VIOLATION, Failure
-from islands.core.types import CountOrZero, Floats
+from islands.core.types import CountOrZero, Floats, NonNegative
 from islands.errors import BadInput, did_you_mean
-from islands.problems.function import Objectives, UsersProblem, add_violations, existing
-from islands.problems.problem import LONGEST_NOTE
+from islands.problems.outcome import Outcome
+from islands.problems.problem import LONGEST_NOTE, TOLERANCE
+from islands.problems.users_problem import Objectives, UsersProblem, existing
 from islands.spaces.variables import Variables
 
+LONGEST_RESULT = 2**20
 _PLACEHOLDER = re.compile(r"(?<!\$)\{\{([^\W\d][\w.-]*)\}\}|(?<!\$)\{([^\W\d][\w.-]*)\}")
 _SHELL_ONLY = re.compile(r"\|\|?|&&?|;|[12]?>>?|<|2>&1")
 _SCRIPTS = (".py", ".sh", ".r", ".jl", ".js", ".jar", ".pl", ".rb", ".lua", ".m", ".awk")
@@ -43,10 +46,18 @@ class Program(UsersProblem):
         objectives: Objectives = 1,
         reference: list[float] | None = None,
         constraints: CountOrZero = 0,
+        tolerance: NonNegative = TOLERANCE,
+        output: Path | None = None,
     ) -> None:
         self.space, self.is_noisy = Variables(space), noisy
         self.set_objectives(objectives, maximize, reference)
-        self._number_count = objectives + constraints
+        self._constraints, self.has_constraints = constraints, constraints > 0
+        self.tolerance, self._output = tolerance, output
+        if output is not None and (output.is_absolute() or ".." in output.parts):
+            raise BadInput(
+                f"problem.output={output} must lie in the evaluation's own folder, since "
+                "evaluations run side by side. Give a name such as result.json."
+            )
         self._words = _split(command)
         self._templates = {
             path.name.removesuffix(".template"): os.fsdecode(path.read_bytes())
@@ -103,7 +114,7 @@ class Program(UsersProblem):
         (point,) = self.space.solutions(genomes)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             try:
-                status, printed, complaints = self._run(point, Path(scratch))
+                status, printed, complaints, result = self._run(point, Path(scratch))
             except (OSError, ValueError) as error:
                 return failure(Failure.EXCEPTION, f"The program could not be run: {error}")
         output = printed + (f"\n--- standard error ---\n{complaints}" if complaints else "")
@@ -111,17 +122,47 @@ class Program(UsersProblem):
             return failure(Failure.CRASH, f"The program died of signal {-status}.\n{output}")
         if status > 0:
             return failure(Failure.EXCEPTION, f"The program exited with {status}.\n{output}")
+        if result is None:
+            return failure(Failure.EXCEPTION, f"The program wrote no {self._output}.\n{output}")
         try:
-            words = re.split(r"\s*[,;]\s*|\s+", printed.strip().splitlines()[-1].strip("[]() \t"))
-            numbers = np.array(list(map(float, words))).reshape(1, self._number_count)
-        except (IndexError, ValueError):
-            wanted = "a number" if self._number_count == 1 else f"{self._number_count} numbers"
-            return failure(Failure.EXCEPTION, f"The last line is not {wanted}.\n{output}")
-        scores = self.scores_of(numbers[0, : self.objectives].reshape(self.value_shape(1)))
-        add_violations(scores, numbers[:, self.objectives :])
-        return Evaluations(genomes, scores, {0: output})
+            batch = self.from_calls(genomes, [self._outcome(result.strip())], {})
+        except ValueError as error:
+            return failure(Failure.EXCEPTION, f"{error}\n{output}")
+        batch.notes[0] = batch.notes.get(0, "") + output
+        return batch
 
-    def _run(self, point: dict[str, Any], scratch: Path) -> tuple[int, str, str]:
+    def _outcome(self, text: str) -> Outcome:
+        """From numbers or a JSON object on the last line. A file may be one object as a whole."""
+        is_whole = self._output is not None and text.startswith("{")
+        line = text if is_whole else "".join(text.splitlines()[-1:]).strip()
+        where = "The last line" + (f" of {self._output}" if self._output else "")
+        if line.startswith("{"):
+            return self._from_json(line, str(self._output) if is_whole else where)
+        count = self.objectives + self._constraints
+        with contextlib.suppress(ValueError):
+            numbers = list(map(float, re.split(r"\s*[,;]\s*|\s+", line.strip("[]() \t"))))
+            if len(numbers) == count:
+                return Outcome(numbers[: self.objectives], numbers[self.objectives :])
+        wanted = "a number" if count == 1 else f"{count} numbers"
+        raise ValueError(f"{where} is not {wanted}, or a JSON object.")
+
+    def _from_json(self, text: str, where: str) -> Outcome:
+        try:
+            fields = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"{where} is not valid JSON: {error}.") from None
+        for key in fields.keys() - (known := Outcome.__dataclass_fields__.keys()):
+            hint = did_you_mean(key, known)
+            raise ValueError(f'{where} has the key "{key}". {hint} Other outputs go in "extras".')
+        if "value" not in fields:
+            raise ValueError(f'{where} has no "value".')
+        outcome = Outcome(**fields)
+        if self._constraints not in (0, count := np.size(outcome.constraints)):
+            raise ValueError(f"{where} has {count} constraints, not {self._constraints}.")
+        return outcome
+
+    def _run(self, point: dict[str, Any], scratch: Path) -> tuple[int, str, str, str | None]:
+        """The exit status, the two streams' ends, and the text that holds the result."""
         folder = scratch / "evaluation"
         folder.mkdir()
         for path in self._copied:
@@ -132,6 +173,8 @@ class Program(UsersProblem):
                 shutil.copy(path, folder / path)
         for name, text in self._templates.items():
             (folder / name).write_bytes(os.fsencode(_filled(text, point)))
+        if self._output is not None:  # a copy of an earlier result must not pass for this one
+            (folder / self._output).unlink(missing_ok=True)
         arguments = [
             str(Path(word).absolute()) if word in self._in_place else _filled(word, point)
             for word in self._words
@@ -140,7 +183,12 @@ class Program(UsersProblem):
             status = subprocess.call(
                 arguments, cwd=folder, stdin=subprocess.DEVNULL, stdout=out, stderr=err
             )
-            return status, _tail(out), _tail(err)
+            source = scratch / "out" if self._output is None else folder / self._output
+            result = None
+            if source.is_file():
+                with source.open("rb") as file:
+                    result = _tail(file, LONGEST_RESULT)
+            return status, _tail(out), _tail(err), result
 
 
 def _split(command: str) -> list[str]:
@@ -175,6 +223,6 @@ def _filled(text: str, point: dict[str, Any]) -> str:
     return _PLACEHOLDER.sub(fill, text)
 
 
-def _tail(file: IO[bytes]) -> str:
-    file.seek(max(file.seek(0, os.SEEK_END) - LONGEST_NOTE, 0))
-    return file.read().decode(errors="replace")
+def _tail(file: IO[bytes], size: int = LONGEST_NOTE) -> str:
+    file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
+    return file.read().decode("utf-8-sig", errors="replace")

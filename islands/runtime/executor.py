@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from islands.archipelago.archipelago import Progress, RunResult
+from islands.archipelago.archipelago import RunResult, Slice
 
 SLOW_START_SECONDS = 20
 
@@ -16,7 +16,7 @@ class Watcher:
     def notice(self, text: str) -> None:
         pass
 
-    def progress(self, progress: Progress, seconds: float) -> None:
+    def progress(self, progress: Slice, seconds: float) -> None:
         pass
 
     def tally(self, what: str, done: int, total: int) -> None:
@@ -24,7 +24,7 @@ class Watcher:
 
 
 class Advancing(Protocol):
-    def advance(self, seconds: float, with_state: bool) -> Progress: ...
+    def advance(self, seconds: float, with_state: bool) -> Slice: ...
 
     def close(self) -> RunResult: ...
 

@@ -55,7 +55,7 @@ class _LocalPlacement(Placement):
         return 1
 
     def inline(self, state: Plain | None) -> Executor:
-        return Executor(Archipelago.in_one_process(self.work.spec, state))
+        return Executor(Archipelago.in_one_process(self.work.spec, state, None, self.work.callback))
 
     def open_pool(self, journal: Plain | None) -> OpenPool:
         """One evaluation at a time, so that the run can be saved between any two."""

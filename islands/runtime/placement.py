@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from islands.archipelago.archipelago import Archipelago, Progress
+from islands.archipelago.archipelago import Archipelago, Slice
 from islands.core.ordering import Failure
 from islands.core.types import Plain
 from islands.runtime.executor import Executor
@@ -55,7 +55,10 @@ class Placement(ABC):
     def pooled(self, state: Plain | None) -> Executor:
         pool, replenish, close = self.open_pool(state["journal"] if state else None)
         return Executor(
-            Archipelago.in_one_process(self.work.spec, state, pool), replenish, close, pool.drain
+            Archipelago.in_one_process(self.work.spec, state, pool, self.work.callback),
+            replenish,
+            close,
+            pool.drain,
         )
 
     def executor(self, state: Plain | None, after_loss: bool) -> Executor:
@@ -67,7 +70,7 @@ class Placement(ABC):
         self._is_pooled = self._wants_pool()
         return self.pooled(state) if self._is_pooled else self.inline(state)
 
-    def should_move(self, progress: Progress) -> bool:
+    def should_move(self, progress: Slice) -> bool:
         known = self._profile
         known.seconds_each = progress.activity.seconds_each or known.seconds_each
         known.has_crashed |= any(s.failures[Failure.CRASH] for s in progress.statuses)

@@ -106,8 +106,10 @@ class _RayPlacement(Placement):
             self._actor_pool.release(actors, reusable=reusable)
 
         try:
-            self._load(actors, state)
-            if count == 1:
+            # The callback stays in this process, and the coordinator with it.
+            is_gathered = count == 1 and self.work.callback is None
+            self._load(actors, state, is_gathered)
+            if is_gathered:
                 return Executor(Gathered(actors[0]), lambda: self._actor_count() > 1, leave)
             for actor in actors:
                 transport.add(actor)
@@ -117,21 +119,24 @@ class _RayPlacement(Placement):
             raise
 
         def should_move() -> bool:
-            if self._runtime.fixed_actors is None and group.steps >= ROUNDS_TO_JUDGE * count:
+            may_judge = count > 1 and group.steps >= ROUNDS_TO_JUDGE * count
+            if self._runtime.fixed_actors is None and may_judge:
                 saved_each_round = group.cpu_seconds / group.steps * (count - 1)
                 self._is_too_cheap_to_spread = saved_each_round < transport.round_seconds(count)
             return self._actor_count() != count
 
-        return Executor(Archipelago(self.work.spec, group, state), should_move, leave)
+        return Executor(
+            Archipelago(self.work.spec, group, state, self.work.callback), should_move, leave
+        )
 
     def _actor_count(self) -> int:
         return 1 if self._is_too_cheap_to_spread else min(self.slots(), len(self.work.spec.islands))
 
-    def _load(self, actors: list[Actor], state: Plain | None) -> None:
-        """Island i goes to actor i modulo their count. A single actor gets the coordinator too."""
+    def _load(self, actors: list[Actor], state: Plain | None, is_gathered: bool) -> None:
+        """Island i goes to actor i modulo their count, or the whole run to one actor."""
         spec, count = self.work.spec, len(actors)
         shared = self._actor_pool.share(pickled(spec, with_own_code=self._runtime.has_own_code))
-        if count == 1:
+        if is_gathered:
             calls = [actors[0].load(whole_run, shared, state)]
         else:
             calls = [

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import threadpoolctl
 
-from islands.archipelago.archipelago import Archipelago, Progress, RunResult
+from islands.archipelago.archipelago import Archipelago, RunResult, Slice
 from islands.archipelago.group import InlineEvaluator, LocalGroup
 from islands.archipelago.messages import Activity, EpochPlan, IslandResult
 from islands.archipelago.spec import RunSpec
@@ -136,8 +136,8 @@ class Gathered:
     def __init__(self, actor: Actor) -> None:
         self._actor = actor
 
-    def advance(self, seconds: float, with_state: bool) -> Progress:
-        progress: Progress = wait([self._actor.call("advance", seconds, with_state)])[0]
+    def advance(self, seconds: float, with_state: bool) -> Slice:
+        progress: Slice = wait([self._actor.call("advance", seconds, with_state)])[0]
         return progress
 
     def close(self) -> RunResult:

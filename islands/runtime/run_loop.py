@@ -45,6 +45,8 @@ class RunLoop:
         self._time_limit = spec.stop.seconds or math.inf
         self._every = checkpoints.every
         self._state: Plain | None = recorder.saved.get("state")
+        if self._state is not None:  # a resume goes on from where a callback stopped
+            self._state["history"]["stopped_at"] = None
         self._clock_zero: float | None = None
         self._next_checkpoint = 0.0
         self._losses_in_a_row = self._recoveries = 0

@@ -3,18 +3,19 @@ from typing import Any
 
 import numpy as np
 
+from islands.core.calls import is_unchanged
 from islands.core.jit import kernel
 from islands.core.streams import uniform
-from islands.core.types import Floats, Stream
+from islands.core.types import Columns, Floats, Stream
 from islands.errors import BadInput
-from islands.spaces.space import Space
+from islands.spaces.space import Space, numbered
 
 # Far enough to count as unbounded, and near enough that squares stay finite.
 FAR = 1e150
 
 
 class Box(Space):
-    """Real vectors between bounds."""
+    """Real vectors between the bounds `low` and `high`, each a list with a number per variable."""
 
     kind = "real numbers"
 
@@ -34,6 +35,9 @@ class Box(Space):
 
     def decode(self, genome: Floats) -> Any:
         return genome.tolist()
+
+    def table(self, genomes: Floats) -> Columns:
+        return numbered(genomes) if is_unchanged(self, Box, "decode") else super().table(genomes)
 
     def encode(self, solution: Any) -> Floats:
         try:

@@ -4,10 +4,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from islands.core.calls import is_unchanged
 from islands.core.streams import distinct
-from islands.core.types import Genomes, Stream
+from islands.core.types import Columns, Genomes, Stream
 from islands.errors import BadInput
-from islands.spaces.space import Points
+from islands.spaces.space import Points, numbered
 
 LONGEST = 10**6
 
@@ -38,6 +39,16 @@ class Permutation(Points):
 
     def decode(self, genome: Genomes) -> Any:
         return genome.tolist()
+
+    def contains(self, genomes: Genomes) -> NDArray[np.bool_]:
+        return np.asarray(np.all(np.sort(genomes) == np.arange(self.length), axis=1))
+
+    def table(self, genomes: Genomes) -> Columns:
+        return (
+            numbered(self.rows(genomes))
+            if is_unchanged(self, Permutation, "decode")
+            else super().table(genomes)
+        )
 
     def encode(self, solution: Any) -> Genomes:
         items = self.decode(np.arange(self.length))

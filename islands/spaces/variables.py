@@ -20,11 +20,11 @@ from numpy.typing import NDArray
 
 from islands.core.builtin import builtin
 from islands.core.tagging import tagged, untagged
-from islands.core.types import Floats
+from islands.core.types import Columns, Floats
 from islands.errors import BadInput, did_you_mean
 from islands.secrets import with_texts_redacted
 from islands.spaces.box import FAR, Box
-from islands.spaces.space import Points
+from islands.spaces.space import Points, numbered
 
 MOST_CHOICES = 1_000_000
 
@@ -104,6 +104,12 @@ class Choice:
     def values(self, genes: Floats) -> NDArray[Any]:
         return np.asarray(self._objects[Int(0, len(self.choices) - 1).values(genes)])
 
+    def shown(self, genes: Floats) -> list[Any]:
+        """The values as they may be stored."""
+        used, places = np.unique(Int(0, len(self.choices) - 1).values(genes), return_inverse=True)
+        choices = [with_texts_redacted(self.choices[place]) for place in used.tolist()]
+        return [choices[place] for place in places.tolist()]
+
     def gene(self, value: Any) -> float:
         # A known point may have been through JSON, or be a result in which a password is masked.
         for form in (repr, lambda v: json.dumps(with_texts_redacted(v), default=repr)):
@@ -177,6 +183,15 @@ class Variables(Box, Points):
 
     def decode(self, genome: Floats) -> Any:
         return with_texts_redacted(self.solutions(genome[None])[0])
+
+    def table(self, genomes: Floats) -> Columns:
+        if self.is_plain and self.names is None:
+            return numbered(genomes)
+        names = self.names or [f"x{number + 1}" for number in range(self.length)]
+        return {
+            name: variable.shown(genes) if isinstance(variable, Choice) else variable.values(genes)
+            for name, variable, genes in zip(names, self.variables, genomes.T.copy(), strict=True)
+        }
 
     def encode(self, solution: Any) -> Floats:
         values = in_order(solution, self.names) if self.names else solution

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import pyarrow as pa
 
 from islands.core.types import Columns, Plain
-from islands.storage import frames
+from islands.storage import frames, solutions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,6 +37,9 @@ SCHEMAS = {
     "adaptation": _schema(
         epoch="int64", generation="int64", island="int64", name="string", value="double"
     ),
+    "logged": _schema(
+        epoch="int64", generation="int64", evaluations="int64", name="string", value="double"
+    ),
     "fronts": _schema(
         generation="int64",
         evaluations="int64",
@@ -46,7 +49,7 @@ SCHEMAS = {
         violation="double",
     ),
 }
-OPTIONAL = {"adaptation", "fronts"}
+OPTIONAL = {"adaptation", "fronts", "logged", *solutions.NAMES}
 """The tables that a run stores only if they have rows."""
 
 
@@ -64,6 +67,8 @@ def chunks_in(file: BinaryIO, end: int) -> Iterator[Plain]:
 
 
 def to_arrow(name: str, parts: Iterable[Columns]) -> pa.Table:
+    if name in solutions.NAMES:
+        return solutions.to_arrow(parts)
     batches = [pa.record_batch(part, schema=SCHEMAS[name]) for part in parts]
     return pa.Table.from_batches(batches, SCHEMAS[name])
 
@@ -73,8 +78,7 @@ def parts_of(name: str, chunks: Iterable[Plain]) -> Iterator[Columns]:
 
 
 def to_frame(name: str, chunks: Iterable[Plain]) -> "pd.DataFrame":
-    frame: pd.DataFrame = to_arrow(name, parts_of(name, chunks)).to_pandas()
-    return frame
+    return solutions.to_frame(to_arrow(name, parts_of(name, chunks)))
 
 
 def chunks_of(records: Path, status: Plain) -> Iterator[Plain]:

@@ -35,6 +35,8 @@ class Curves:
 
     def add(self, chunk: Plain) -> None:
         history, time = chunk["tables"].get("history"), chunk["time"]
+        if logged := chunk["tables"].get("logged"):
+            self._add_metrics(logged | {"island": np.full(len(logged["name"]), WHOLE_RUN)}, time)
         if history is None:
             return
         generation, island = history["generation"], history["island"]

@@ -9,7 +9,8 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from islands.core.types import Plain
+from islands.core.types import Columns, Plain
+from islands.storage import solutions
 from islands.storage.folder import RUNNING, Folder
 from islands.storage.recorder import read_so_far
 from islands.storage.tables import OPTIONAL, SCHEMAS, chunks_of, read_chunks, to_arrow
@@ -201,12 +202,19 @@ class Delivery:
             return pq.ParquetWriter(outbox / f"{name}.parquet", SCHEMAS[name], use_dictionary=False)
 
         writers = {name: writer_of(name) for name in SCHEMAS.keys() - OPTIONAL}
+        # The columns of these are known only when all their rows are.
+        whole: dict[str, list[Columns]] = {}
         for chunk in chunks_of(self._folder.records, status):
-            writers |= {name: writer_of(name) for name in chunk["tables"].keys() - writers.keys()}
             for name, table in chunk["tables"].items():
-                writers[name].write_table(to_arrow(name, [table]))
+                if name in solutions.NAMES:
+                    whole.setdefault(name, []).append(table)
+                else:
+                    writers[name] = writers.get(name) or writer_of(name)
+                    writers[name].write_table(to_arrow(name, [table]))
         for writer in writers.values():
             writer.close()
+        for name, parts in whole.items():
+            pq.write_table(to_arrow(name, parts), outbox / f"{name}.parquet", use_dictionary=False)
 
 
 def _summary(status: Plain, owner: int) -> tuple[Plain, Plain]:

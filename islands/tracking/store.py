@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 from islands.errors import BadInput
 from islands.secrets import without_credentials
+from islands.storage.solutions import to_frame
 from islands.storage.tables import OPTIONAL, to_arrow
 from islands.tracking import layout
 from islands.tracking.client import (
@@ -111,9 +113,9 @@ class Store:
 
     def read_table(self, entry: StoreRow, name: str) -> pd.DataFrame:
         if name in OPTIONAL and not self.has(entry, f"{name}.parquet"):
-            return pd.DataFrame(to_arrow(name, []).to_pandas())
+            return to_frame(to_arrow(name, []))
         with self._artifact(entry, f"{name}.parquet") as path:
-            return pd.read_parquet(path)
+            return to_frame(pq.read_table(path))
 
     def has(self, entry: StoreRow, name: str) -> bool:
         with self._reading():
