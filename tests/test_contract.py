@@ -1,7 +1,6 @@
 """What every algorithm, operator and problem in conf/ must do. A new YAML file joins by itself."""
 
 import functools
-import io
 import random
 
 import numpy as np
@@ -20,7 +19,7 @@ from islands.problems.problem import Milestone, Occasion
 from islands.problems.trees import TABLE
 from islands.spaces.box import Box
 from islands.spaces.variables import Choice, Int
-from islands.storage import frames
+from islands.testing import check_algorithm, check_resumes, check_values
 
 CATALOGUE = Catalogue()
 MIXED = {"a": {"low": 0.01, "high": 9, "log": True}, "b": Int(1, 5), "c": Choice(["1", "2"])}
@@ -128,11 +127,7 @@ def test_evaluates_exactly_its_budget_and_only_genomes_of_the_space(config, seed
 
 
 def test_goes_on_exactly_from_plain_state_in_the_middle_of_a_generation(config):
-    spec, shorter = spec_of(config), spec_of(config | {"stop.evaluations": 131})
-    vars(shorter)["horizon"] = spec.horizon
-    cut = Archipelago.in_one_process(shorter).advance().state
-    state = frames.read(io.BytesIO(frames.encode(cut)))
-    assert ending_of(spec, state).fingerprint == ending_of(spec).fingerprint
+    check_resumes(spec_of(config), cuts=2)
 
 
 def test_a_failed_evaluation_is_never_the_best_and_never_migrates(config):
@@ -162,6 +157,13 @@ def test_does_better_than_its_first_population(config):
     history = Archipelago.in_one_process(spec).advance().records["history"]
     values = spec.sign * history["best_value"]
     assert values.min() < values[history["generation"] == 0].min()
+
+
+@pytest.mark.parametrize("option", CATALOGUE.options("algorithm"))
+def test_passes_the_check_that_outside_authors_use(option):
+    config = next(case.values[0] for case in CONFIGS if case.id.startswith(f"algorithm={option}-"))
+    spec = spec_of(config)
+    check_algorithm(spec.islands[0].algorithm, spec.problem.space)
 
 
 ROUGH = {"fit", "automaton", "largest_formula"}
@@ -211,24 +213,17 @@ def test_a_problem_runs_with_its_own_search_and_goes_on_exactly(name):
         pytest.skip("its evaluations are processes; tests/problems/test_program.py resumes it")
     config = problem_config(name) | {"islands": 2, "population": 12, "migration.every": 2}
     config |= {"stop.target": None, "stop.seconds": None}
-    spec, shorter = (spec_of(config | {"stop.evaluations": n}) for n in (200, 115))
-    vars(shorter)["horizon"] = spec.horizon
-    cut = Archipelago.in_one_process(shorter).advance().state
-    resumed, whole = ending_of(spec, frames.read(io.BytesIO(frames.encode(cut)))), ending_of(spec)
-    assert resumed.fingerprint == whole.fingerprint
-    assert resumed.milestones[-1].value == whole.milestones[-1].value
+    check_resumes(spec_of(config | {"stop.evaluations": 200}), cuts=1)
 
 
 @each_problem
 def test_a_genome_has_one_value_whatever_its_batch(name):
     problem = spec_of(problem_config(name)).problem
+    check_values(problem)
     genomes = problem.space.sample(13, spawn(0))
     untouched = genomes.copy()
-    scores = problem.assess(genomes).scores
-    occasions = [Occasion(company=genomes, first=row) for row in range(13)]
-    alone = np.concatenate([problem.on(o).assess(genomes[o.first][None]).scores for o in occasions])
-    assert np.isfinite(scores).all(axis=1).mean() > 0.8
-    assert np.array_equal(scores, alone) and np.array_equal(genomes, untouched)
+    problem.assess(genomes)
+    assert np.array_equal(genomes, untouched)
 
 
 @each_problem

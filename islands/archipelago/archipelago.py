@@ -18,6 +18,12 @@ from islands.core.types import Columns, Plain
 from islands.problems.problem import Milestone
 
 
+class Step(NamedTuple):
+    is_finished: bool
+    has_moved: bool
+    """False if the islands only wait for evaluations."""
+
+
 class Slice(NamedTuple):
     """What happened in one slice of time."""
 
@@ -73,15 +79,21 @@ class Archipelago:
             spec, LocalGroup(spec, range(len(spec.islands)), states, evaluator), state, callback
         )
 
+    def step(self, deadline: float = math.inf) -> Step:
+        """Give the islands their new plans, let them work, and take their reports."""
+        plans = self._coordinator.new_plans()
+        if self._group.idle and not plans:
+            return Step(True, False)
+        reports = self._group.work(plans, deadline)
+        self._coordinator.take(reports)
+        return Step(False, bool(plans or reports or self._group.idle))
+
     def advance(self, seconds: float = math.inf, with_state: bool = False) -> Slice:
         group, coordinator = self._group, self._coordinator
         deadline = time.monotonic() + seconds
         finished = False
         while not finished and time.monotonic() < deadline:
-            plans = coordinator.new_plans()
-            finished = group.idle and not plans
-            if not finished:
-                coordinator.take(group.work(plans, deadline))
+            finished = self.step(deadline).is_finished
         if not (with_state or finished):
             return Slice(self._history.drain(), self._statuses(), group.activity(), False, None)
         coordinator.take(group.settle())

@@ -8,25 +8,31 @@ from typing import Any, Literal
 
 import numpy as np
 
+from islands.algorithms.checked import Checked, Unchanging, own_parts
 from islands.algorithms.state import State
 from islands.archipelago.fused_loop import FusedLoop
 from islands.archipelago.island_history import IslandHistory
+from islands.archipelago.known import KnownPoints
 from islands.archipelago.messages import EpochPlan, IslandResult
+from islands.archipelago.migration import CheckedMigration
 from islands.archipelago.spec import RunSpec
 from islands.archives.archive import NOTHING
 from islands.archives.report import IslandStatus, Migrants, Report
 from islands.core.calls import Call
 from islands.core.evaluations import Evaluations
 from islands.core.ordering import VIOLATION, Failure
+from islands.core.own_code import is_built_in
 from islands.core.population import Population
 from islands.core.rng import Rng
 from islands.core.streams import spawn
 from islands.core.types import Genomes, Indices, Plain, Scores
 from islands.problems.problem import Occasion
 
+MOST_KNOWN_BATCHES = 200
+"""After so many batches with no new point, known ones are evaluated, so that the run ends."""
 _ISLAND_STREAMS = 0
 _SAVED = ("epoch", "epoch_begun", "generation", "evaluations", "retries", "batch", "arrivals")
-_SAVED_REQUEST = ("asked", "purpose", "logged")
+_SAVED_REQUEST = ("asked", "with_known", "purpose", "logged")
 _SAVED_STATE = ("genomes", "scores", "memory", "horizon")
 
 
@@ -36,16 +42,31 @@ class Island:
         self.plans: deque[EpochPlan] = deque()
         self.reports: list[Report] = []
         self._spec, self._problem, self._archive = spec, spec.problem, spec.archive
-        self._algorithm = spec.archive.adapted(spec.algorithm_on(index))
+        own, space = spec.islands[index], spec.problem.space
+        example, no_scores = space.sample(1, spawn(0)), np.empty((0, spec.problem.score_columns))
+        algorithm, self._migration, self._known = (
+            spec.algorithm_on(index),
+            spec.migration,
+            own.known,
+        )
+        parts = own_parts(algorithm)
+        if parts:
+            algorithm = Checked(algorithm, example)
+        if not is_built_in(type(spec.migration)):
+            self._migration = CheckedMigration.of(spec.migration)
+            parts.append(spec.migration)
+        self._unchanging = list(map(Unchanging, parts))
+        self._algorithm = spec.archive.adapted(algorithm)
         self._allowed = 0
         self._fused_loop: FusedLoop | None = None
-        # An allocator changes the batch, and the fused loop keeps no points.
-        self._may_fuse = spec.allocator is None and not spec.kept_points
+        # The fused loop has one size of batch, keeps no points, and looks none up.
+        self._may_fuse = not (spec.allocator or spec.kept_points or own.known)
 
-        own, space = spec.islands[index], spec.problem.space
         # Migration has its own generator, so that it changes the search only by who arrives.
-        rng, self._migration_rng = (Rng(spec.seed, _ISLAND_STREAMS, index, n) for n in (0, 1))
-        example, no_scores = space.sample(1, spawn(0)), np.empty((0, spec.problem.score_columns))
+        branch = [own.known.checksum] if own.known else []
+        rng, self._migration_rng = (
+            Rng(spec.seed, _ISLAND_STREAMS, index, n, *branch) for n in (0, 1)
+        )
         self.state: State[Any] = State(
             space,
             own.population,
@@ -57,11 +78,18 @@ class Island:
             no_scores,
         )
         self.history = IslandHistory(example)
+        if own.known is not None:
+            given = example[:0] if own.initial is None else own.initial
+            starts = own.known.starting_points(own.population - len(given), rng.stream)
+            self.state.initial = np.concatenate([given, starts]) if len(starts) else own.initial
+            self.history.note_known(own.known.batch)
         self.epoch, self.epoch_begun, self.generation = 0, False, -1
         self.evaluations = self.retries = 0
         self.batch = spec.batch_of(own)
         self.arrivals: tuple[Scores, list[int], Indices] | None = None
         self.asked: Genomes | None = None
+        self.with_known: Genomes | None = None
+        """What the algorithm asked for, if that included known points."""
         self.purpose: Literal["first", "sample", "search"] = "first"
         """Why `asked` is wanted. A sample is drawn while no evaluation has given a value."""
         self.scored: Evaluations | None = None
@@ -73,6 +101,8 @@ class Island:
 
     def save(self) -> Plain:
         """A copy of all that changes. Plans are left out: the coordinator can repeat them."""
+        for part in self._unchanging:
+            part.check()
         saved = {name: getattr(self, name) for name in (*_SAVED, *_SAVED_REQUEST)} | {
             "scored": None if self.scored is None else self.scored.save(),
             "state": {name: getattr(self.state, name) for name in _SAVED_STATE},
@@ -86,7 +116,7 @@ class Island:
         if self.evaluations >= self._allowed and not self._follow_plans():
             return None
         if self.asked is None:
-            self.asked = self._ask()
+            self.asked = self._ask() if self._known is None else self._ask_unknown(self._known)
         done = 0 if self.scored is None else len(self.scored)
         return self.asked[done : done + self._allowed - self.evaluations]
 
@@ -125,16 +155,11 @@ class Island:
         if self.asked is not None and len(batch.scores) < len(self.asked):
             self.scored = batch
             return
-        self.asked = self.scored = None
-        if self.purpose == "search":
-            self._algorithm.tell(self.state, batch)
-            self._record(batch)
-        elif self.purpose == "sample" and batch.failed.all():
-            self._record(batch)
-        else:
-            self.state.population = batch
-            self._record(batch)
-            self._algorithm.begin(self.state)
+        whole = batch
+        if self._known is not None and self.with_known is not None:
+            whole = self._known.completed(self.with_known, batch)
+        self.asked = self.with_known = self.scored = None
+        self._tell(whole, batch)
         self.logged = 0
 
     def receive_last(self, batch: Evaluations) -> None:
@@ -187,6 +212,28 @@ class Island:
         self.purpose = "search"
         return self._algorithm.ask(self.state)
 
+    def _ask_unknown(self, known: KnownPoints) -> Genomes:
+        for _ in range(MOST_KNOWN_BATCHES):
+            genomes = self._ask()
+            is_new = known.rows_of(genomes) < 0
+            if is_new.any():
+                self.with_known = None if is_new.all() else genomes
+                return genomes[is_new]
+            self._tell(known.completed(genomes, None), None)
+        return self._ask()
+
+    def _tell(self, batch: Evaluations, new: Evaluations | None) -> None:
+        """`new` are the rows that were evaluated, and not known before."""
+        begins = self.purpose == "first" or (self.purpose == "sample" and not batch.failed.all())
+        if self.purpose == "search":
+            self._algorithm.tell(self.state, batch)
+        elif begins:
+            self.state.population = batch
+        if new is not None:
+            self._record(new)
+        if begins:
+            self._algorithm.begin(self.state)
+
     def _has_no_value(self) -> bool:
         if self._problem.changes or self.history.best_score[0, VIOLATION] < math.inf:
             return False
@@ -228,7 +275,7 @@ class Island:
 
     def _admit(self, genomes: Genomes, scores: Scores, sources: list[int]) -> None:
         state, migrants = self.state, Population(genomes, scores)
-        places = self._algorithm.places(state, migrants, self._spec.migration, self._migration_rng)
+        places = self._algorithm.places(state, migrants, self._migration, self._migration_rng)
         self.arrivals = scores, sources, places
         if -1 in places.tolist():
             migrants, places = migrants[places >= 0], places[places >= 0]
@@ -248,7 +295,7 @@ class Island:
         self.epoch, self.epoch_begun, self.arrivals = self.epoch + 1, False, None
 
     def _emigrants(self) -> Migrants | None:
-        migration = self._spec.migration
+        migration = self._migration
         if self.epoch == 0 or migration.size == 0:
             return None
         candidates = self._algorithm.emigrants(self.state)
@@ -282,6 +329,10 @@ class Island:
         metrics: dict[str, float] | None = None,
     ) -> Report:
         history, population = self.history, self.state.population
+        if self.scored is not None:
+            population += self.scored
+        if self._known is not None and self.epoch == 0:
+            population += self._known.batch
         rows, gains = history.take_rows()
         errors = history.failure_counts[Failure.EXCEPTION] + history.failure_counts[Failure.CRASH]
         return Report(
@@ -297,9 +348,7 @@ class Island:
             emigrants,
             priority,
             metrics,
-            self._archive.elites(
-                population + self.scored if self.scored else population, self.epoch
-            ),
+            self._archive.elites(population, self.epoch),
             bool(errors == self.evaluations),
             history.take_points(),
         )

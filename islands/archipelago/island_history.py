@@ -125,6 +125,11 @@ class IslandHistory:
         if keep_best(self.best_genome, self.best_score, genomes, scores):
             self.best_generation = generation
 
+    def note_known(self, known: Population) -> None:
+        """The best of the points that the user gave counts as found before any evaluation."""
+        if keep_best(self.best_genome, self.best_score, known.genomes, known.scores):
+            self.gains[0], self.gain_count = (0, -1, *self.best), 1
+
     def take_rows(self) -> tuple[Floats, Floats]:
         """The rows and gains since the last call."""
         rows, gains = self.rows[: self.row_count].copy(), self.gains[: self.gain_count].copy()

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from annotated_types import Ge, Le
@@ -15,6 +15,7 @@ from islands.core.population import Population
 from islands.core.rng import Rng
 from islands.core.streams import distinct
 from islands.core.types import Count, CountOrZero, Indices, Scores, Stream
+from islands.errors import BadInput
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,43 @@ class Migration:
         places = np.full(len(migrants), -1)
         places[survives[: len(migrants)]] = np.flatnonzero(~survives[len(migrants) :])
         return places
+
+
+@dataclass(frozen=True)
+class CheckedMigration(Migration):
+    """A policy of the user's, with a check of what it returns."""
+
+    policy: Migration = Migration()
+
+    @classmethod
+    def of(cls, policy: Migration) -> "CheckedMigration":
+        return cls(policy.every, policy.size, policy.lag, policy.leave, policy.replace, policy)
+
+    def emigrants(self, population: Population, rng: Rng) -> Indices:
+        rows = self._rows(
+            "emigrants", self.policy.emigrants(population[:], rng), 0, len(population)
+        )
+        return rows[~population.failed[rows]]
+
+    def places(self, population: Population, migrants: Population, rng: Rng) -> Indices:
+        returned = self.policy.places(population[:], migrants[:], rng)
+        places = self._rows("places", returned, -1, len(population))
+        if len(places) != len(migrants) or np.bincount(places[places >= 0]).max(initial=0) > 1:
+            raise BadInput(
+                f"{type(self.policy).__name__}.places returned {places.tolist()!s:.80} for "
+                f"{len(migrants)} migrants. Each needs a row of its own, or -1."
+            )
+        return places
+
+    def _rows(self, method: str, returned: Any, low: int, end: int) -> Indices:
+        rows = np.atleast_1d(returned)
+        are_rows = rows.dtype.kind in "iu" and np.all((low <= rows) & (rows < end))
+        if rows.ndim != 1 or (rows.size and not are_rows):
+            raise BadInput(
+                f"{type(self.policy).__name__}.{method} returned {returned!r:.80}, not a list of "
+                f"integers from {low} to {end - 1}."
+            )
+        return rows.astype(np.int64)
 
 
 @kernel

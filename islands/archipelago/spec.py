@@ -8,6 +8,7 @@ from annotated_types import Ge, Le
 
 from islands.algorithms.algorithm import Algorithm, Method
 from islands.algorithms.allocation import BudgetAllocator
+from islands.archipelago.known import KnownPoints
 from islands.archipelago.migration import Migration
 from islands.archipelago.topology import Topology
 from islands.archives import archive_for
@@ -36,7 +37,8 @@ class IslandSpec:
     algorithm: Method
     population: int
     initial: Genomes | None = None
-    """Known genomes, which take the first rows of the first population."""
+    """The user's starting points, which take the first rows of the first population."""
+    known: KnownPoints | None = None
 
 
 @dataclass(frozen=True)

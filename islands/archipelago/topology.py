@@ -21,6 +21,8 @@ MOST_FULLY_CONNECTED = 1024
 
 
 class Topology(ABC):
+    """Which island sends migrants to which. A subclass writes `connect`."""
+
     changes: ClassVar[bool] = False
     """Whether the edges are drawn anew for every migration."""
     needs_single_best: ClassVar[bool] = False
@@ -38,11 +40,15 @@ class Topology(ABC):
     def sources(self, islands: int, seed: int, epoch: int) -> list[list[int]]:
         """For each island, those that send to it."""
         senders: list[list[int]] = [[] for _ in range(islands)]
-        for source, destination in sorted(
-            set(self.connect(islands, Rng(seed, _TOPOLOGY_STREAM, epoch)))
-        ):
+        edges = {(a, b) for a, b in self.connect(islands, Rng(seed, _TOPOLOGY_STREAM, epoch))}
+        for source, destination in sorted(edges):
+            if not (0 <= source < islands and 0 <= destination < islands):
+                raise BadInput(
+                    f"{type(self).__name__} connects {source} to {destination}, but the islands "
+                    f"are numbered 0 to {islands - 1}."
+                )
             if source != destination:
-                senders[destination].append(source)
+                senders[destination].append(int(source))
         return senders
 
 

@@ -19,6 +19,7 @@ from hydra.version import VersionBase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from islands.config.objects import BASES, has_no_file, node_for
 from islands.core.types import Plain
 from islands.errors import BadInput, did_you_mean
 
@@ -67,9 +68,11 @@ class Catalogue:
 
     def compose(self, choices: Mapping[str, str]) -> Plain:
         """The root config with these options, unresolved. Callers share it: do not change it."""
-        for group, option in choices.items():
+        nodes = {g: node_for(g, option) for g, option in choices.items() if has_no_file(option)}
+        in_files = {group: option for group, option in choices.items() if group not in nodes}
+        for group, option in in_files.items():
             self._require(group, option)
-        return _compose(self.folder, self._revision, tuple(sorted(choices.items())))
+        return _compose(self.folder, self._revision, tuple(sorted(in_files.items()))) | nodes
 
     def preset(self, name: str) -> Plain:
         """An experiment's file, with its defaults list turned into choices of groups."""
@@ -101,6 +104,9 @@ class Catalogue:
         return {"choices": choices, "settings": settings, "sweep": sweep}
 
     def _require(self, group: str, option: Any) -> Path:
+        if group in BASES and not isinstance(option, str):
+            base = "Algorithm" if group == "algorithm" else BASES[group].__name__
+            raise BadInput(f"{group} takes a name or an islands.{base}, not {option!r:.80}.")
         if not isinstance(option, str) or (group, option) not in self._files:
             hint = did_you_mean(str(option), self.options(group))
             raise BadInput(f"There is no {group}={option}. {hint}")

@@ -3,7 +3,10 @@
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
+from islands.config.objects import settings_of
+from islands.config.values import parameters
 from islands.core.identity import identity_of
 from islands.core.own_code import is_built_in
 from islands.problems.problem import Problem
@@ -21,7 +24,7 @@ def inputs_of(problem: Problem) -> Inputs:
         with path.open("rb") as file:
             name = name_of_file(Path(redacted(str(path), problem.secrets)), Path.cwd())
             inputs[name] = hashlib.file_digest(file, "sha256").hexdigest()
-    own_class = [] if is_built_in(type(problem)) else [type(problem)]
+    own_class = [] if is_built_in(type(problem)) else [problem]
     if own := [*problem.own_functions(), *own_class]:
         code, data = identity_of(own)
         inputs |= {CODE: code} | {f"`{name}`": value for name, value in data.items()}
@@ -32,6 +35,18 @@ def inputs_of_classes(classes: Iterable[type]) -> Inputs:
     return {f"the class {kind.__qualname__}": identity_of([kind]).code for kind in classes}
 
 
+def inputs_of_objects(objects: Iterable[Any]) -> Inputs:
+    """What they hold beside their settings."""
+    inputs: Inputs = {}
+    for own in objects:
+        name = f"the object {type(own).__qualname__}"
+        data = sorted(identity_of([own]).data.items())
+        settings = settings_of(own, list(parameters(own.__class__)))
+        held = [(key, value) for key, value in data if key in vars(own) and key not in settings]
+        inputs[name] = hashlib.sha256(repr((inputs.get(name), held)).encode()).hexdigest()[:32]
+    return inputs
+
+
 def name_of_file(path: Path, working_folder: Path) -> str:
     """The same wherever the working folder lies."""
     return str(path.relative_to(working_folder) if path.is_relative_to(working_folder) else path)
@@ -39,7 +54,9 @@ def name_of_file(path: Path, working_folder: Path) -> str:
 
 def is_file(name: str) -> bool:
     return not (
-        name == CODE or is_variable(name) or name.startswith(("the class ", "the value of "))
+        name == CODE
+        or is_variable(name)
+        or name.startswith(("the class ", "the object ", "the value of "))
     )
 
 

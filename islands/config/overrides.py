@@ -13,6 +13,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from islands.config.catalogue import GROUPS, Catalogue
+from islands.config.objects import Option, is_component
 from islands.core.builtin import builtin
 from islands.errors import BadInput
 
@@ -125,6 +126,11 @@ def _resolved(config: DictConfig) -> dict[Any, Any]:
 
 def name_of(value: Any) -> Any:
     """The option that a value chooses in a group."""
+    if isinstance(value, Named) and is_component(value.value):
+        return Option(value.name, value.value)
+    if is_component(value):
+        kind = value if isinstance(value, type) else type(value)
+        return Option(f"{kind.__module__}:{kind.__qualname__}", value)
     return value.as_text() if isinstance(value, Typed) else value
 
 

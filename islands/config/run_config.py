@@ -2,45 +2,39 @@
 
 import dataclasses
 import hashlib
+import inspect
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import yaml
 
-from islands.algorithms.algorithm import Method
 from islands.algorithms.allocation import BudgetAllocator
 from islands.archipelago.progress import Callback
 from islands.archipelago.spec import IslandSpec, RunSpec, Stop
-from islands.archipelago.topology import Topology
 from islands.archives import archive_for
 from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue
-from islands.config.inputs import Inputs, inputs_of, inputs_of_classes
+from islands.config.initial import read_initial
+from islands.config.inputs import Inputs, inputs_of, inputs_of_classes, inputs_of_objects
+from islands.config.objects import BASES, has_no_file, instance_in, with_settings
 from islands.config.origin import Origin
 from islands.config.overrides import Expression, Overrides, name_of, with_preset
 from islands.config.per_island import PER_ISLAND, Resolution, island_settings, resolve_islands
 from islands.config.stages import Resolved, escaped, nested
-from islands.config.values import exactly
+from islands.config.values import exactly, parameters, public
+from islands.core.own_code import is_built_in
 from islands.errors import BadInput
-from islands.operators.operator import Crossover, Mutation, Selection
 from islands.problems.problem import Problem
 from islands.runtime.settings import Checkpoints, Evaluation, InProcess, OnRay, Work
-from islands.runtime.shipping import own_classes
+from islands.runtime.shipping import own_classes, own_objects
 from islands.secrets import has_mask, redacted, secrets_in
+from islands.spaces.space import Space
 from islands.tracking.settings import Tracked, Untracked
 
 _SEARCH = ("seed", "islands", "topology", "migration", *PER_ISLAND)
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 MOST_GENES = 500_000_000
-_BASES = {
-    "problem": Problem,
-    "algorithm": Method,
-    "selection": Selection,
-    "crossover": Crossover,
-    "mutation": Mutation,
-    "topology": Topology,
-}
 
 
 @dataclass(frozen=True)
@@ -87,7 +81,9 @@ class RunConfig:
         }
         choices = [{f"override /{g}": values.pop(g)} for g in GROUPS if g in values]
         tree = {"defaults": choices} | nested(values)
-        return "# @package _global_\n" + yaml.safe_dump(tree, sort_keys=False, allow_unicode=True)
+        return "# @package _global_\n" + yaml.dump(
+            tree, Dumper=_DUMPER, sort_keys=False, allow_unicode=True
+        )
 
 
 class Composer:
@@ -152,14 +148,22 @@ class Composer:
         classes = tuple(kind for kind in own_classes(spec) if kind is not type(problem))
         if classes not in self._classes:
             self._classes[classes] = inputs_of_classes(classes)
-        common = island_settings(base)
+        common, settings = island_settings(base), resolution.settings
+        if "initial" in base.names:  # without the table's other columns, and once for all islands
+            settings["initial"] = base.names["initial"]
+            common["initial"] = f"{len(settings['initial']):,} points"
+        search_inputs = self._classes[classes] | _hidden_numbers(base, _SEARCH)
+        if any(has_no_file(own) for part in parts for own in part.outline.choices.values()):
+            search_inputs |= inputs_of_objects(
+                own for own in own_objects(spec) if own is not problem
+            )
         return RunConfig(
             spec=spec,
             runtime=runtime,
             tracking=_build(base, "tracking"),
             evaluation=evaluation,
             checkpoint=_build(base, "checkpoint"),
-            settings=resolution.settings,
+            settings=settings,
             expressions=tuple(resolution.hidden),
             given=tuple(overrides),
             island_settings=tuple(
@@ -168,7 +172,7 @@ class Composer:
             ),
             origin=self._origin,
             inputs=inputs | _hidden_numbers(base, ("problem",)),
-            search_inputs=self._classes[classes] | _hidden_numbers(base, _SEARCH),
+            search_inputs=search_inputs,
             notices=tuple(dict.fromkeys(notices)),
             unused=resolution.unused,
             interpolated_from=overrides if any(part.interpolates for part in parts) else None,
@@ -177,9 +181,14 @@ class Composer:
     def _problem(self, base: Resolved, from_environment: dict[str, str]) -> tuple[Problem, Inputs]:
         arguments = self._origin.arguments_now(base.arguments("problem"))
         parts = {"genome": _build(base, "genome")} if "genome" in base.outline.choices else {}
-        identity = repr((base.outline.choices["problem"], exactly(arguments), parts))
+        option = base.outline.choices["problem"]
+        identity = repr((option, id(instance_in(option)), exactly(arguments), parts))
         if identity not in self._problems:
             problem = _build(base, "problem", **arguments, **parts)
+            if not isinstance(getattr(problem, "space", None), Space):
+                raise BadInput(
+                    f"{type(problem).__name__} needs a `space`, such as islands.Box([0], [1])."
+                )
             secrets = from_environment | secrets_in(str(arguments.get("command", "")))
             # A short text, such as a count, would be replaced where it means something else.
             secrets = {text: shown for text, shown in secrets.items() if len(text) > 3}
@@ -203,7 +212,12 @@ class Composer:
                 f"the limit is {MOST_GENES:,}."
             )
         topology, migration, stop = (_build(base, s) for s in ("topology", "migration", "stop"))
-        topology.sources(count, 0, 0)  # refuses a graph that does not fit
+        sources = topology.sources(count, 0, 0)  # refuses a graph that does not fit
+        if not is_built_in(type(topology)) and sources != topology.sources(count, 0, 0):
+            raise BadInput(
+                f"{type(topology).__name__} gives other edges for the same seed. Draw random "
+                "numbers only from its `rng`."
+            )
         if migration.size > (smallest := min(island.population for island in islands)):
             raise BadInput(f"migration.size={migration.size} is more than population={smallest}.")
         if stop == Stop():
@@ -229,12 +243,17 @@ def _hidden_numbers(resolved: Resolved, sections: tuple[str, ...]) -> Inputs:
 
 
 def _build(resolved: Resolved, section: str, **parts: Any) -> Any:
-    component = resolved.outline.components[section]
-    if not issubclass(component, base := _BASES.get(section, object)):
+    component: Any = resolved.outline.components[section]
+    if not issubclass(component, base := BASES.get(section, object)):
         raise BadInput(
             f"{section}={resolved.outline.choices[section]} names {component.__name__}, "
             f"which is not a subclass of {base.__module__}.{base.__name__}."
         )
+    if (instance := instance_in(resolved.outline.choices.get(section, ""))) is not None:
+        return with_settings(instance, resolved.arguments(section), list(parameters(component)))
+    if inspect.isabstract(component):
+        missing = " and ".join(sorted(component.__abstractmethods__))
+        raise BadInput(f"{component.__name__} has no method {missing}.")
     return component(**resolved.arguments(section) | parts)
 
 
@@ -254,13 +273,15 @@ def _island(resolved: Resolved, problem: Problem) -> IslandSpec:
             )
     for part in parts.values():  # only now, since an algorithm's check may call its operators
         part.check(space, population)
-    if len(points) > population:
-        raise BadInput(f"initial holds {len(points)} points, more than population={population}.")
     try:
-        initial = np.array([space.encode(point) for point in points]) if points else None
+        initial = read_initial(points, problem)
     except BadInput as error:
         raise BadInput(f"initial: {error}") from None
-    return IslandSpec(algorithm, population, initial)
+    if initial.genomes is not None and (count := len(initial.genomes)) > population:
+        raise BadInput(f"initial holds {count} points, more than population={population}.")
+    if initial.known is not None or isinstance(points, Path):
+        resolved.names["initial"] = public(initial.entries)
+    return IslandSpec(algorithm, population, initial.genomes, initial.known)
 
 
 def _allocator(islands: tuple[IslandSpec, ...], problem: Problem) -> BudgetAllocator | None:

@@ -7,6 +7,7 @@ into another.
 import os
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any
 
 import hydra
@@ -16,6 +17,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from islands.archipelago.spec import Stop
 from islands.config.catalogue import GROUPS, OPERATOR_GROUPS, Catalogue, default_choices
+from islands.config.objects import has_no_file, instance_in, settings_of
 from islands.config.overrides import (
     Expression,
     Named,
@@ -35,7 +37,7 @@ _TOP_LEVEL = {
     "seed": Parameter(Annotated[int, Ge(0), Le(2**63 - 1)]),
     "islands": Parameter(Annotated[int, Ge(1), Le(10_000)]),
     "population": Parameter(Count),
-    "initial": Parameter(list[Any]),
+    "initial": Parameter(list[Any] | Path),
 }
 _NOT_SETTINGS = ("_target_", "suggests", "uses")
 
@@ -102,7 +104,7 @@ class Resolved:
 
     def public(self) -> Overrides:
         """The choices and the values, as they may be stored and printed."""
-        flat = self.outline.choices | public(self.values | self.hidden) | self.names
+        flat = public(self.outline.choices | self.values | self.hidden) | self.names
         order = ["seed", "islands", "population", "initial", *GROUPS, *_FIXED_SECTIONS]
         return dict(sorted(flat.items(), key=lambda item: order.index(item[0].split(".")[0])))
 
@@ -145,6 +147,9 @@ def outline(overrides: Overrides, catalogue: Catalogue) -> Outline:
             n: p for n, p in parameters(component).items() if n not in tree[section].get("uses", {})
         }
         written = {n: v for n, v in tree[section].items() if n not in _NOT_SETTINGS}
+        if (instance := instance_in(choices.get(section, ""))) is not None:
+            written = settings_of(instance, list(declared))
+            declared = {name: declared[name] for name in written}
         for name in written.keys() - declared.keys():
             raise BadInput(
                 f"The file of {section}={choices.get(section)} sets {name}, which "
@@ -184,6 +189,10 @@ def resolve(overrides: Overrides, catalogue: Catalogue) -> Resolved:
         if isinstance(values[key], str) and values[key] == MISSING:
             # A misspelt key is the likelier cause of a missing one.
             cause = "".join(f" {shape.why_unused(unused)}" for unused in resolved.unused[:1])
+            if has_no_file(shape.choices.get(group := key.split(".")[0])):
+                cause += (
+                    f" To resume, give the object again: islands.resume(ID, {{{group!r}: ...}})."
+                )
             raise BadInput(f"{key} must be given.{cause}")
 
     expressions = {key: v.source for key, v in values.items() if isinstance(v, Expression)}
@@ -209,7 +218,8 @@ def _suggested_by_problem(option: str, tree: Plain, overrides: Overrides) -> Pla
             value = _with_entry(entry, value, entry.split(".")[2:], overrides[entry])
         return value
 
-    further = component.suggestions(given) if issubclass(component, Problem) else {}
+    may_suggest = issubclass(component, Problem) and instance_in(option) is None
+    further = component.suggestions(given) if may_suggest else {}  # type: ignore[attr-defined]
     return dict(written.get("suggests", {})) | further
 
 
@@ -220,6 +230,8 @@ def _reads_environment(source: Any) -> bool:
 
 
 def _component(group: str, option: str, node: Plain) -> type:
+    if isinstance(kind := node.get("_target_"), type):
+        return kind
     try:
         component = hydra.utils.get_object(node["_target_"]) if "_target_" in node else None
     except (ImportError, ValueError) as error:

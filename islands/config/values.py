@@ -15,6 +15,7 @@ import numpy as np
 from omegaconf import MISSING
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from islands.config.objects import Option
 from islands.config.overrides import Expression, Named, Typed
 from islands.core.tagging import untagged
 from islands.core.types import Name
@@ -109,6 +110,8 @@ def plain(value: Any, stand_in: Callable[[Any], Any] = _import_path) -> Any:
     if isinstance(value, np.generic | np.ndarray):
         return plain(value.tolist(), stand_in)
     if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if isinstance(value, Option):
         return str(value)
     if value is None or isinstance(value, bool | int | float | str):
         return value

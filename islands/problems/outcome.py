@@ -41,6 +41,9 @@ class Outcome:
     equalities: Any = ()
     extras: Mapping[str, Any] | None = None
 
+    def as_plain(self) -> dict[str, Any]:
+        return {"value": self.value, "constraints": self.constraints, "equalities": self.equalities}
+
 
 class Layouts:
     """Learns whether a vectorised function gives a row per point or an array per column."""

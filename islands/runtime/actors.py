@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from islands.core.environment import set_environment
-from islands.errors import RunFailed
+from islands.errors import BadInput, RunFailed
 from islands.runtime.faults import WorkerLost
 from islands.runtime.ray_session import Session, ray
 from islands.runtime.sandbox import thread_limits
@@ -123,7 +123,7 @@ def answers(calls: Sequence[ObjectRef], timeout: float | None = None) -> list[An
     except ray.exceptions.GetTimeoutError:
         return None
     except ray.exceptions.RayTaskError as error:
-        if isinstance(error.cause, WorkerLost | RunFailed):
+        if isinstance(error.cause, WorkerLost | RunFailed | BadInput):
             raise error.cause from None
         raise RunFailed(f"An island's own code raised:\n{error}") from None
     except LOSSES as error:

@@ -9,13 +9,14 @@ from typing import Protocol
 
 import threadpoolctl
 
+from islands.runtime.dry_run import try_own_classes
 from islands.runtime.executor import Controls, Watcher
 from islands.runtime.faults import interruptions
 from islands.runtime.local import LocalRuntime
 from islands.runtime.placement import Placement
 from islands.runtime.settings import InProcess, OnRay, Work
 from islands.runtime.shipping import has_own_code, own_classes, require_picklable
-from islands.runtime.warm_up import require_storable_memory, warm_up
+from islands.runtime.warm_up import warm_up
 
 
 class Runtime(Protocol):
@@ -37,7 +38,7 @@ def check_runnable(settings: OnRay | InProcess, works: Sequence[Work]) -> None:
         if has_own_code(work.spec) and (isinstance(settings, OnRay) or work.needs_isolation):
             require_picklable(work.spec)
     for work in {tuple(own_classes(work.spec)): work for work in works}.values():
-        require_storable_memory(work.spec)
+        try_own_classes(work.spec)
 
 
 @contextlib.contextmanager

@@ -18,25 +18,28 @@ from typing import Any, ClassVar
 
 import cloudpickle
 
+from islands.algorithms.checked import own_parts
 from islands.archipelago.spec import RunSpec
 from islands.core.identity import cell_values
 from islands.core.own_code import is_built_in, own_file, own_modules
 from islands.errors import BadInput
-from islands.operators.operator import Part
 from islands.runtime.subprocesses import arrived
 
 MOST_SHIPPED_BYTES = 2**30
 _registry_lock = threading.Lock()
 
 
-def own_classes(spec: RunSpec) -> list[type]:
-    """The problem, topology, algorithms and operators that are not this package's."""
+def own_objects(spec: RunSpec) -> list[object]:
+    """The problem, topology, migration, algorithms and operators that are not this package's."""
     algorithms = {id(island.algorithm): island.algorithm for island in spec.islands}.values()
-    operators = [
-        p for algorithm in algorithms for p in vars(algorithm).values() if isinstance(p, Part)
+    shared = [
+        own for own in (spec.problem, spec.topology, spec.migration) if not is_built_in(type(own))
     ]
-    kinds = map(type, [spec.problem, spec.topology, *algorithms, *operators])
-    return [kind for kind in kinds if not is_built_in(kind)]
+    return [*shared, *(part for algorithm in algorithms for part in own_parts(algorithm))]
+
+
+def own_classes(spec: RunSpec) -> list[type]:
+    return list(map(type, own_objects(spec)))
 
 
 def has_own_code(spec: RunSpec) -> bool:

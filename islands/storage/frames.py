@@ -1,5 +1,6 @@
 """Plain data as checksummed frames of bytes, with no pickle. docs/recovery.md gives the layout."""
 
+import io
 import json
 import struct
 import zlib
@@ -37,6 +38,10 @@ def encode(data: Plain) -> bytes:
     sizes = struct.pack("<QQ", len(text), len(arrays))
     checksum = zlib.crc32(body, zlib.crc32(sizes))
     return _HEADER.pack(_MAGIC, checksum, len(text), len(arrays), len(body)) + bytes(body)
+
+
+def decode(frame: bytes) -> Plain:
+    return read(io.BytesIO(frame))
 
 
 def read(file: BinaryIO) -> Plain:

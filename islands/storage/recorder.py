@@ -1,7 +1,6 @@
 """Writing a run: its records are appended, and a checkpoint holds an offset into them."""
 
 import contextlib
-import io
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -88,7 +87,7 @@ class Recorder:
 
     def chunks(self) -> Iterator[Plain]:
         yield from read_chunks(self.folder.records, 0, self._written)
-        yield from (frames.read(io.BytesIO(frame)) for frame in self._buffer)
+        yield from map(frames.decode, self._buffer)
 
     def compressed(self) -> bytes:
         """All the records, as their frames."""
