@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from islands.algorithms.state import State as State
     from islands.api.optimise import maximize as maximize
     from islands.api.optimise import minimize as minimize
+    from islands.api.optimizer import Optimizer as Optimizer
+    from islands.api.optimizer import Trial as Trial
     from islands.api.result import Result as Result
     from islands.api.resuming import resume as resume
     from islands.api.runs import load as load
@@ -49,6 +51,7 @@ _EXPORTS = {
     "gallery.chromosomes.space": ["Chromosomes"],
     "gallery.genetic_programming.formulas": ["Formulas"],
     "spaces.permutations": ["Permutation"],
+    "api.optimizer": ["Optimizer", "Trial"],
     "api.result": ["Result"],
     "api.resuming": ["resume"],
     "api.syncing": ["sync"],
@@ -75,6 +78,8 @@ __all__ += _HOMES
 
 
 def __getattr__(name: str) -> Any:
+    if name == "testing":
+        return importlib.import_module("islands.testing")
     if name not in _HOMES:
         raise AttributeError(f"module 'islands' has no attribute {name!r}")
     return getattr(importlib.import_module(f"islands.{_HOMES[name]}"), name)

@@ -11,12 +11,14 @@ from helpers import REPOSITORY, write
 from islands.cli.main import main
 
 pytestmark = pytest.mark.usefixtures("blank_store")
+PAGES = ["your-problem", "fronts-and-orders", "extending", "ask-and-tell"]
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["docs/your-problem.md", "docs/fronts-and-orders.md", "README.md"])
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_the_examples_run(page, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    monkeypatch.syspath_prepend(Path.cwd())
     script, commands = "", 0
     for language, title, text in BLOCK.findall((REPOSITORY / page).read_text()):
         if title:

@@ -17,14 +17,21 @@ from islands.tracking.uploader import Uploader
 
 PARTING_SECONDS = 2.0
 """How long an interrupted command waits for MLflow."""
+BY_HAND = "That run's values are told by hand. Go on with islands.Optimizer.resume(ID), in Python."
 
 
 class LifeCycle:
     def __init__(
-        self, configs: Sequence[RunConfig], watcher: Watcher, folder: Folder | None
+        self,
+        configs: Sequence[RunConfig],
+        watcher: Watcher,
+        folder: Folder | None,
+        by_hand: bool = False,
     ) -> None:
         """`folder` is that of an earlier attempt. The configs share their runtime and store."""
         self.watcher, self.works = watcher, [config.work for config in configs]
+        if not by_hand and any(work.spec.problem.is_by_hand for work in self.works):
+            raise BadInput(BY_HAND)
         check_runnable(configs[0].runtime, self.works)
         for notice in dict.fromkeys(notice for config in configs for notice in config.notices):
             watcher.notice(notice)

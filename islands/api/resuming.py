@@ -10,6 +10,7 @@ from islands.api import format_1
 from islands.api.description import file_inputs
 from islands.api.execution import execute
 from islands.api.keywords import as_arguments
+from islands.api.life_cycle import BY_HAND
 from islands.api.result import Result
 from islands.api.runs import NoticesOnly
 from islands.api.syncing import store_of
@@ -17,6 +18,7 @@ from islands.api.unchanged import Changed, require_same_hashes, require_unchange
 from islands.archipelago.progress import Callback
 from islands.archipelago.spec import RunSpec
 from islands.config.grid import Grid, split_grid
+from islands.config.objects import is_component
 from islands.config.origin import Origin
 from islands.config.overrides import Named, Overrides, extended, flatten, name_of
 from islands.config.plan import Entry, Plan, StoredSettings
@@ -25,6 +27,7 @@ from islands.config.run_config import Composer, RunConfig
 from islands.config.values import public
 from islands.core.types import Plain
 from islands.errors import BadInput
+from islands.problems import function
 from islands.problems.problem import Problem
 from islands.runtime.executor import Watcher
 from islands.secrets import has_mask
@@ -103,13 +106,17 @@ def given_again(objective: Any, constraints: Any, equalities: Any, args: Any) ->
 
 
 @contextlib.contextmanager
-def claimed(id: str) -> Iterator[Folder]:
+def claimed(id: str, by_hand: bool = False) -> Iterator[Folder]:
     folder = Folder.find(id)
     description = folder.read("description")
     if description["format"] > FORMAT:
         raise BadInput(f"{id} was written by a newer release of islands.")
     if sweep := description.get("sweep"):
         raise BadInput(f"{id} is part of a sweep. Use: islands resume {sweep[:8]}")
+    is_by_hand = description["params"].get("problem.target") == public(function.by_hand)
+    if is_by_hand != by_hand:
+        other = f"{id} is not the run of an Optimizer. Use: islands resume {id}"
+        raise BadInput(BY_HAND if is_by_hand else other)
     folder.claim()
     try:
         yield folder
@@ -233,7 +240,8 @@ def _grid_given_again(
     """The grid, with the functions and the secrets that could not be stored."""
     grid = dict(request.grid)
     for key in grid.keys() & {*overrides, *code}:
-        if key not in code and not has_mask(grid[key]):
+        are_objects = isinstance(own := overrides.get(key), list) and all(map(is_component, own))
+        if not (key in code or are_objects or has_mask(grid[key])):
             raise BadInput(f"{key} is swept, so it cannot be changed.")
         value = (overrides | code)[key]
         values = split_grid(request.fixed | {key: value}, composer.catalogue)[1].get(key, value)
@@ -260,7 +268,8 @@ def _runs_to_check(
         for run in _runs_of(sweep, request, entry)():
             if run.has_checkpoint():
                 searched = run.read("description")["recipe"].get("search_inputs", {})
-                require_same_hashes(searched, classes, only_known=True)
+                now = classes | entry.config.search_inputs
+                require_same_hashes(searched, now, only_known=True)
                 found[id(entry.config.spec.problem)] = run, entry.config
     return list(found.values())
 

@@ -50,7 +50,7 @@ def require_unchanged(runs: Sequence[tuple[Folder, RunConfig]], watcher: Watcher
         require_same_hashes(recipe.get("search_inputs", {}), config.search_inputs, only_known=True)
         is_in_old_sweep = "uncounted" not in recipe and "sweep" in folder.read("description")
         variables = [] if is_in_old_sweep else require_same_hashes(recipe["inputs"], config.inputs)
-        if problem.is_user_code and not (problem.is_noisy or problem.changes):
+        if problem.is_user_code and not (problem.is_noisy or problem.changes or problem.is_by_hand):
             state = newest_intact_checkpoint(folder).get("state")
             if state and (points := _stored_points(state, problem)):
                 probes.append((config, points, variables))
@@ -80,7 +80,8 @@ def require_same_hashes(before: Inputs, now: Inputs, *, only_known: bool = False
     differing = sorted(name for name in names if before.get(name) != now.get(name))
     for name in sorted(differing, key=lambda name: name == CODE):  # a file's name says more
         if not is_variable(name):
-            raise Changed(name)
+            hint = "Give it again, as in islands.resume(ID, {'algorithm': ...})."
+            raise Changed(name, hint * name.startswith("the object "))
     return differing
 
 

@@ -32,6 +32,11 @@ class Arguments:
     values: tuple[Any, ...]
 
 
+def by_hand(*_: Any, **__: Any) -> float:
+    """Stands for the objective of an `Optimizer`. Stored runs name it."""
+    raise BadInput("The values of this run come from Optimizer.tell.")
+
+
 class Function(UsersProblem):
     """Named variables are passed by keyword, and others as one array, followed by `args`.
 
@@ -61,6 +66,7 @@ class Function(UsersProblem):
         self.files = existing(files or [])
         self._args = self._arguments(args)
         self._objective = self._callable("problem.target", target)
+        self.is_by_hand = self._objective[0] is by_hand
         self._limits = [
             (self._callable(f"problem.{key}", code), own_tolerance)
             for key, given, own_tolerance in (

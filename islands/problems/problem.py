@@ -85,6 +85,8 @@ class Problem(ABC):
     """The user's files that it depends on. A resume checks them, and a cluster gets them."""
     notices: Sequence[str] = ()
     """What to tell the user before the run."""
+    is_by_hand: bool = False
+    """Whether it cannot be called, since its values are told to an `Optimizer`."""
     is_noisy: bool = False
     """Whether the user has said that one point may give different values."""
     secrets: Mapping[str, str] = MappingProxyType({})

@@ -29,6 +29,14 @@ class Completion(NamedTuple):
     recoveries: int
 
 
+def resumed_state(recorder: Recorder) -> Plain | None:
+    """The newest checkpoint's. A run that a callback stopped goes on."""
+    state: Plain | None = recorder.saved.get("state")
+    if state is not None:
+        state["history"]["stopped_at"] = None
+    return state
+
+
 class RunLoop:
     def __init__(
         self,
@@ -44,9 +52,7 @@ class RunLoop:
         self._placement, self._recorder, self._controls = placement, recorder, controls
         self._time_limit = spec.stop.seconds or math.inf
         self._every = checkpoints.every
-        self._state: Plain | None = recorder.saved.get("state")
-        if self._state is not None:  # a resume goes on from where a callback stopped
-            self._state["history"]["stopped_at"] = None
+        self._state: Plain | None = resumed_state(recorder)
         self._clock_zero: float | None = None
         self._next_checkpoint = 0.0
         self._losses_in_a_row = self._recoveries = 0
