@@ -15,8 +15,7 @@ PAGES = ["your-problem", "fronts-and-orders", "extending", "ask-and-tell"]
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
-def test_the_examples_run(page, monkeypatch):
+def run_examples(page, monkeypatch, further=()):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     monkeypatch.syspath_prepend(Path.cwd())
     script, commands = "", 0
@@ -26,11 +25,21 @@ def test_the_examples_run(page, monkeypatch):
         elif language == "python":
             script += text
         elif language == "sh":
-            arguments = shlex.split(text.replace("\\\n", ""))[1:]
-            assert main([*arguments, "runtime=local"]) == 0, text  # each would start its own Ray
+            arguments = shlex.split(text.replace("\\\n", ""), comments=True)[1:]
+            assert main([*arguments, *further]) == 0, text
             commands += 1
     assert script or commands
     runpy.run_path(str(write("examples.py", script)))
+
+
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
+def test_the_examples_run(page, monkeypatch):
+    run_examples(page, monkeypatch, ["runtime=local"])  # each would start its own Ray
+
+
+@pytest.mark.slow
+def test_the_examples_of_the_release_run_unchanged(monkeypatch):
+    run_examples("tests/formats/881ff84-examples.md", monkeypatch)
 
 
 def test_every_link_leads_somewhere():

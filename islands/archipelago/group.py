@@ -11,7 +11,7 @@ from islands.archipelago.messages import Activity, EpochPlan, IslandResult
 from islands.archipelago.spec import RunSpec
 from islands.archives.report import IslandStatus, Report
 from islands.core.types import Plain
-from islands.problems.problem import Problem
+from islands.problems.problem import Problem, timed_evaluations
 
 
 class Evaluator(Protocol):
@@ -68,7 +68,7 @@ class InlineEvaluator:
                 if self._call and island.run_fused(self._call):
                     now = clock()
                 elif (genomes := island.request()) is not None:
-                    batch = problem.measure(genomes, island.occasion())
+                    batch = timed_evaluations(problem, genomes, island.occasion())
                     assert batch.seconds is not None
                     self._seconds += batch.seconds[0] * len(genomes)
                     self._evaluations += len(genomes)

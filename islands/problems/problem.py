@@ -216,22 +216,15 @@ class Problem(ABC):
     def assess(self, genomes: Genomes) -> Evaluations:
         """Score a batch. An exception costs only the rows that raise it on their own."""
         try:
-            return self.score(genomes)
+            batch = self.score(genomes)
+            batch.repeats, self.layouts.repeats = self.layouts.repeats, 0
+            return batch
         except (Exception, SystemExit) as error:
             if len(genomes) == 1:
                 note = users_traceback(error)
                 return Evaluations.failure(genomes, Failure.EXCEPTION, self.score_columns, note)
         batch = Evaluations.joined([self.assess(genome[None]) for genome in genomes])
         batch.repeats += len(genomes)
-        return batch
-
-    def measure(self, genomes: Genomes, occasion: Occasion | None) -> Evaluations:
-        """Assess a batch, and time it. Each row gets an equal share of the time."""
-        started = time.perf_counter()
-        batch = self.on(occasion).assess(genomes)
-        batch.repeats, self.layouts.repeats = batch.repeats + self.layouts.repeats, 0
-        batch.seconds = np.empty(len(genomes))
-        batch.seconds.fill((time.perf_counter() - started) / len(genomes))
         return batch
 
 
@@ -260,6 +253,15 @@ class KernelProblem(CompiledProblem):
         is_plain = self.objectives == 1 and not self.changes
         unchanged = is_unchanged(self, KernelProblem, "evaluate", "score", "assess")
         return self.call if is_plain and unchanged else None
+
+
+def timed_evaluations(problem: Problem, genomes: Genomes, occasion: Occasion | None) -> Evaluations:
+    """How every runtime evaluates. Each row gets an equal share of the time."""
+    started = time.perf_counter()
+    batch = problem.on(occasion).assess(genomes)
+    batch.seconds = np.empty(len(genomes))
+    batch.seconds.fill((time.perf_counter() - started) / len(genomes))
+    return batch
 
 
 def spread(milestones: Sequence[Milestone], most: int) -> list[Milestone]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from islands.core.evaluations import Evaluations
 from islands.errors import RunFailed
-from islands.problems.problem import Problem
+from islands.problems.problem import Problem, timed_evaluations
 from islands.runtime.faults import WorkerLost
 from islands.runtime.supervisor import Batch, Setup
 
@@ -88,7 +88,7 @@ class InThisProcess:
         ((self._genomes, self._occasion),) = arguments
 
     def receive(self, timeout: float) -> dict[int, Any]:
-        return {0: self._problem.measure(self._genomes, self._occasion)}
+        return {0: timed_evaluations(self._problem, self._genomes, self._occasion)}
 
     def close(self) -> None:
         pass

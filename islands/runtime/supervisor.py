@@ -25,7 +25,7 @@ import psutil
 from islands.core.evaluations import Evaluations
 from islands.core.ordering import Failure, to_scores
 from islands.core.types import Genomes
-from islands.problems.problem import Occasion, users_part, users_traceback
+from islands.problems.problem import Occasion, timed_evaluations, users_part, users_traceback
 from islands.runtime.settings import Evaluation
 from islands.runtime.shipping import Workspace
 from islands.runtime.signals import handling
@@ -113,7 +113,7 @@ def _evaluate_forever(setup: Setup, connection: Connection, scratch: Path) -> No
         while True:
             batches, occasion = connection.recv()
             for genomes in batches:
-                batch = problem.measure(genomes, occasion)
+                batch = timed_evaluations(problem, genomes, occasion)
                 batch.genomes = genomes[:, :0]  # the driver has them
                 connection.send(batch)
     finally:

@@ -133,7 +133,7 @@ def newest_intact_checkpoint(folder: Folder) -> Plain:
             if checkpoint["format"] > FORMAT:
                 raise BadInput(f"{path} was written by a newer release of islands.")
             if checkpoint["offset"] <= recorded:
-                if "ledger" in checkpoint["state"]:
+                if checkpoint["format"] == 1:
                     checkpoint["state"] = format_1.upgraded(checkpoint["state"])
                 return checkpoint
     return {"format": FORMAT, "number": 0, "offset": 0, "seconds": 0.0}
