@@ -63,6 +63,10 @@ class Algorithm(Method, ABC):
             genomes[: len(state.initial)] = state.initial
         return genomes
 
+    def tell_first(self, state: State[Any], batch: Evaluations) -> None:
+        """Take the evaluations of `first`, before `begin`. By default they are the population."""
+        state.population = batch
+
     def begin(self, state: State[Any]) -> None:
         """Set up `state.memory`. The first genomes are evaluated, and are `state.population`."""
 

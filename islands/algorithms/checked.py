@@ -58,6 +58,9 @@ class Checked(Algorithm):
     def first(self, state: State[Any]) -> Genomes:
         return self._genomes("first", self.search.first(state), state)
 
+    def tell_first(self, state: State[Any], batch: Evaluations) -> None:
+        self.search.tell_first(state, _own_copy(batch))
+
     def begin(self, state: State[Any]) -> None:
         self.search.begin(state)
         self._check_population("begin", state)
@@ -73,11 +76,7 @@ class Checked(Algorithm):
         return self._genomes("ask", asked, state)
 
     def tell(self, state: State[Any], batch: Evaluations) -> None:
-        batch = batch.take(np.arange(len(batch)))  # the history keeps the original
-        for name in ("constraints", "equalities"):
-            if getattr(batch, name) is None:
-                setattr(batch, name, np.empty((len(batch), 0)))
-        self.search.tell(state, batch)
+        self.search.tell(state, _own_copy(batch))
         self._check_population("tell", state)
 
     def emigrants(self, state: State[Any]) -> Population:
@@ -135,6 +134,15 @@ class Checked(Algorithm):
                 f"After {method}, the population of {self._culprit} is empty or lacks a value for "
                 "some genome. Set state.population to one or more evaluated genomes."
             )
+
+
+def _own_copy(batch: Evaluations) -> Evaluations:
+    """The history keeps the original. A batch with no constraints gets tables of no columns."""
+    batch = batch.take(np.arange(len(batch)))
+    for name in ("constraints", "equalities"):
+        if getattr(batch, name) is None:
+            setattr(batch, name, np.empty((len(batch), 0)))
+    return batch
 
 
 def _attributes(part: object) -> dict[str, bytes]:

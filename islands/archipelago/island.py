@@ -228,7 +228,7 @@ class Island:
         if self.purpose == "search":
             self._algorithm.tell(self.state, batch)
         elif begins:
-            self.state.population = batch
+            self._algorithm.tell_first(self.state, batch)
         if new is not None:
             self._record(new)
         if begins:

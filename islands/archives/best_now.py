@@ -92,6 +92,9 @@ class _Reevaluating(Algorithm):
     def first(self, state: State[Any]) -> Genomes:
         return self.search.first(state)
 
+    def tell_first(self, state: State[Any], batch: Evaluations) -> None:
+        self.search.tell_first(state, batch)
+
     def begin(self, state: State[Any]) -> None:
         self.search.begin(state)
 
