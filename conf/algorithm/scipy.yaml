@@ -1,0 +1,3 @@
+_target_: islands.adapters.scipy.algorithm.Scipy
+name: differential_evolution
+options: {}
