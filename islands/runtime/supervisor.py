@@ -65,8 +65,9 @@ class _Child:
 
     def receive(self, timeout: float | None) -> Any:
         deadline = time.monotonic() + (timeout or math.inf)
-        while (left := deadline - time.monotonic()) > 0:
-            ready = wait([self.connection, self._parent], min(left, 0.5))
+        # On a busy machine an answer may come just as the time is up, or just before a crash.
+        while (left := deadline - time.monotonic()) > 0 or self.connection.poll():
+            ready = wait([self.connection, self._parent], min(max(left, 0), 0.5))
             if self._parent in ready:  # it never speaks out of turn, so it is leaving
                 raise SystemExit
             if ready:
@@ -74,6 +75,8 @@ class _Child:
                     return self.connection.recv()
             options = os.WEXITED | os.WNOWAIT | (0 if ready else os.WNOHANG)
             if ended := os.waitid(os.P_PID, self._pid, options):
+                if not ready and self.connection.poll():
+                    continue
                 code, trace = ended.si_status, (self._scratch / "fault").read_text()
                 trace = users_part(trace.partition("Extension modules:")[0])
                 is_exit = ended.si_code == os.CLD_EXITED
