@@ -1,5 +1,7 @@
 """Islands on Ray actors: spread over several, or gathered with their coordinator in one."""
 
+import functools
+import sys
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -154,4 +156,10 @@ def _get_ready(spec: RunSpec) -> None:
     warm_up(spec)
     if spec.problem.is_user_code:
         spec.problem.prepare()
-        threadpoolctl.threadpool_limits(1)
+    _limit_threads(len(sys.modules))
+
+
+@functools.cache
+def _limit_threads(modules: int) -> None:
+    """Threads change roundings. Finding the libraries is slow, so only an import repeats it."""
+    threadpoolctl.threadpool_limits(1)

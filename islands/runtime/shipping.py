@@ -127,7 +127,8 @@ def require_picklable(spec: RunSpec) -> None:
 
 
 def _culprit(spec: RunSpec) -> str:
-    for function in vars(spec.problem).values():
+    for own in spec.problem.own_functions():
+        function = getattr(own, "func", own)
         code = getattr(function, "__code__", None)
         if code is None:
             continue
