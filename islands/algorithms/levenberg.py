@@ -5,7 +5,7 @@ import numpy as np
 from islands.algorithms.algorithm import Algorithm
 from islands.algorithms.state import State
 from islands.core.evaluations import Evaluations
-from islands.core.levenberg import damped_step, next_damping
+from islands.core.levenberg import damped_steps, next_damping
 from islands.core.ordering import VALUE, VIOLATION, ranked
 from islands.core.streams import numpy_generator
 from islands.core.types import Count, Floats
@@ -63,10 +63,8 @@ def _stepped(genomes: Floats, damping: Floats, space: Parameters) -> Floats:
         pull, scale = equations[:, :, -1], np.einsum("nii->ni", equations[:, :, :-1]) ** -0.5
         is_pinned = np.where(pull < 0, genomes <= space.low, genomes >= space.high)
         scale[is_pinned | ~np.isfinite(scale)] = 0
-        equations[:, :, :-1] *= scale[:, None, :]
-        scaled = np.nan_to_num(equations * scale[:, :, None], posinf=0, neginf=0)
-        for system, own_damping in zip(scaled, damping, strict=True):
-            damped_step(system, own_damping, system)
-        steps = np.nan_to_num(scaled[:, :, -1] * scale)
-        moved: Floats = np.clip(genomes + steps, space.low, space.high)
+        curvature = equations[:, :, :-1] * scale[:, :, None] * scale[:, None, :]
+        curvature, pull = np.nan_to_num(curvature, posinf=0, neginf=0), np.nan_to_num(pull * scale)
+        steps = damped_steps(curvature, pull, damping) * scale
+        moved: Floats = np.clip(genomes + np.nan_to_num(steps), space.low, space.high)
     return moved

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from islands.core.jit import kernel
 from islands.core.types import Floats
 
@@ -12,11 +14,18 @@ def next_damping(damping: Any, is_better: Any, factors: tuple[float, float]) -> 
     return damping * (is_better * factors[0] + (1 - is_better) * factors[1])
 
 
+def damped_steps(curvature: Floats, pull: Floats, damping: Floats) -> Floats:
+    """Solve (J'J + damping) step = J'r for many systems of unit diagonal, which may be singular."""
+    sizes, axes = np.linalg.eigh(curvature)
+    along = np.einsum("nij,ni->nj", axes, pull) / (abs(sizes) + damping[:, None])
+    return np.asarray(np.einsum("nij,nj->ni", axes, along))
+
+
 @kernel
 def damped_step(equations: Floats, damping: float, work: Floats) -> None:
     """Solve (J'J + damping * diag(J'J)) step = J'r, from J'J beside J'r, by Gauss-Jordan.
 
-    The step is left in the last column of `work`, which may be `equations` itself.
+    It is for small systems inside a kernel. The step is left in the last column of `work`.
     """
     count = len(equations)
     for j in range(count):
