@@ -20,7 +20,7 @@ from islands.errors import BadInput, RunFailed
 from islands.runtime.executor import Watcher
 from islands.runtime.run_loop import Completion, RunLoop
 from islands.runtime.runtimes import Runtime, open_runtime
-from islands.storage.folder import FINISHED, Folder
+from islands.storage.folder import FINISHED, RUNNING, Folder
 from islands.storage.recorder import Recorder
 from islands.storage.tables import chunks_in, parts_of, read_table, to_frame
 
@@ -104,6 +104,7 @@ def record_result(
         )
     if recorder.is_kept:
         if watcher is not None:
+            recorder.report(RUNNING)  # so that the curves are uploaded while the pictures are drawn
             _add_pictures(spec, recorder, ending, watcher)
         if "front" in summary:
             from islands.analysis.report import to_csv

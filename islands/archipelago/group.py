@@ -70,9 +70,10 @@ class InlineEvaluator:
                 elif (genomes := island.request()) is not None:
                     batch = timed_evaluations(problem, genomes, island.occasion())
                     assert batch.seconds is not None
-                    self._seconds += batch.seconds[0] * len(genomes)
+                    self._seconds += batch.seconds.item(0) * len(genomes)
                     self._evaluations += len(genomes)
-                    problem.hide_secrets(batch)
+                    if batch.notes or batch.extras:
+                        problem.hide_secrets(batch)
                     island.receive(batch)
                     now = clock()
             if now is None or now >= deadline:

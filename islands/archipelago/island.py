@@ -241,8 +241,17 @@ class Island:
 
     def _population(self) -> Population:
         """Until the first request is complete, the part of it that is."""
-        is_early = self.scored is not None and not len(self.state.scores)
-        return self.scored if is_early and self.scored else self.state.population
+        state = self.state
+        if self.scored is not None and not len(state.scores):
+            return self.scored
+        return Population(state.genomes, state.scores)
+
+    def _at_hand(self) -> Population:
+        """The population, with what is evaluated or known and has not reached it."""
+        population = self.state.population
+        if self.scored is not None:
+            population += self.scored
+        return population + self._known.batch if self._known and self.epoch == 0 else population
 
     def _with_earlier_rows(self, batch: Evaluations) -> Evaluations:
         self.evaluations += len(batch.scores)
@@ -312,7 +321,7 @@ class Island:
 
     def _record(self, batch: Evaluations) -> None:
         if self.logged:
-            batch = batch.take(np.arange(self.logged, len(batch)))
+            batch = batch.take(range(self.logged, len(batch.scores)))
         history, before = self.history, self.evaluations - len(batch.scores)
         if self._archive.forgets and not history.filled:
             history.best_score[0] = NOTHING
@@ -328,13 +337,9 @@ class Island:
         priority: float = 1.0,
         metrics: dict[str, float] | None = None,
     ) -> Report:
-        history, population = self.history, self.state.population
-        if self.scored is not None:
-            population += self.scored
-        if self._known is not None and self.epoch == 0:
-            population += self._known.batch
+        history = self.history
         rows, gains = history.take_rows()
-        errors = history.failure_counts[Failure.EXCEPTION] + history.failure_counts[Failure.CRASH]
+        failures = history.failure_counts.tolist()
         return Report(
             self.index,
             self.epoch,
@@ -348,7 +353,7 @@ class Island:
             emigrants,
             priority,
             metrics,
-            self._archive.elites(population, self.epoch),
-            bool(errors == self.evaluations),
+            self._archive.elites(self._at_hand, self.epoch),
+            failures[Failure.EXCEPTION] + failures[Failure.CRASH] == self.evaluations,
             history.take_points(),
         )

@@ -137,13 +137,14 @@ class IslandHistory:
         self.row_count = self.gain_count = 0
         return rows, gains
 
-    def take_points(self) -> tuple[Indices, Plain] | None:
+    def take_points(self) -> tuple[list[int], list[int], Plain] | None:
         """The kept evaluations since the last call."""
         batches, self.batches = self.batches, []
         if not batches:
             return None
-        places = np.concatenate([np.arange(first, first + len(own)) for first, own in batches])
-        return places, Evaluations.joined([own for _, own in batches]).save() | {"notes": {}}
+        firsts, parts = zip(*batches, strict=True)
+        sizes = [len(own.scores) for own in parts]
+        return list(firsts), sizes, Evaluations.joined(parts).save() | {"notes": {}}
 
     @classmethod
     def restore(cls, saved: Plain) -> "IslandHistory":

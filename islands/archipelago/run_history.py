@@ -133,13 +133,18 @@ class RunHistory:
         sent = [(report.island, *report.points) for report in reports if report.points]
         if not sent:
             return None
-        senders, places, batches = zip(*sent, strict=True)
-        island, place = np.repeat(senders, list(map(len, places))), np.concatenate(places)
-        # The row of each evaluation's generation is its island's first to count it.
+        senders, firsts, sizes = [], [], []
+        for sender, own_firsts, own_sizes, _ in sent:
+            senders += [sender] * len(own_sizes)
+            firsts += own_firsts
+            sizes += own_sizes
+        island = np.repeat(senders, sizes)
+        place = np.repeat(firsts - np.cumsum(sizes) + sizes, sizes) + np.arange(len(island))
+        # Within a row of the history, an island's numbers and the run's differ by a constant.
         ends = history["island"] << 48 | history["evaluations"]
         order = np.argsort(ends)
-        row = order[np.searchsorted(ends[order], island << 48 | place, side="right")]
-        number = history["run_evaluations"][row] - history["evaluations"][row] + place + 1
+        offsets = (history["run_evaluations"] - history["evaluations"] + 1)[order]
+        number = place + offsets[np.searchsorted(ends[order], island << 48 | place, side="right")]
         wanted = number <= self._spec.kept_points
         if not wanted.all():
             wanted |= np.isin(number, gains["evaluations"])
@@ -147,7 +152,7 @@ class RunHistory:
         if not len(rows):
             return None
         rows = rows[np.argsort(number[rows], kind="stable")]
-        batch = Evaluations.joined([Evaluations(**saved) for saved in batches]).take(rows)
+        batch = Evaluations.joined([Evaluations(**saved) for *_, saved in sent]).take(rows)
         return points_table(self._spec.problem, batch, island[rows], number[rows])
 
     def _gains(

@@ -1,6 +1,7 @@
 """The best genome so far. Other meanings of "best" override parts of it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Self
 
@@ -63,7 +64,9 @@ class Archive:
         return method.batch_size(population)
 
     @classmethod
-    def elites(cls, population: Population, epoch: int) -> tuple[Genomes, Scores] | None:
+    def elites(
+        cls, population: Callable[[], Population], epoch: int
+    ) -> tuple[Genomes, Scores] | None:
         """What an island reports of its population, beyond its best."""
         return None
 

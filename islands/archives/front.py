@@ -1,6 +1,7 @@
 """The Pareto front, for several objectives. Its value is its hypervolume after each epoch."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
@@ -76,9 +77,12 @@ class Front(Archive):
             raise BadInput("stop.target is a hypervolume here, so it needs a problem.reference.")
 
     @classmethod
-    def elites(cls, population: Population, epoch: int) -> tuple[Genomes, Scores] | None:
+    def elites(
+        cls, population: Callable[[], Population], epoch: int
+    ) -> tuple[Genomes, Scores] | None:
         # The whole first population is reported, since it sets the reference point.
-        chosen = population[front_of(population.scores) if epoch else ~population.failed]
+        whole = population()
+        chosen = whole[front_of(whole.scores) if epoch else ~whole.failed]
         return (chosen.genomes, chosen.scores) if len(chosen) else None
 
     def merge(self, reports: list[Report]) -> list[Report]:

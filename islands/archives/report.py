@@ -30,8 +30,8 @@ class Report(NamedTuple):
     """What the archive wants of the population, beyond its best."""
     only_errors: bool = True
     """Whether every evaluation so far has raised an exception or crashed."""
-    points: tuple[Indices, Plain] | None = None
-    """Saved `Evaluations`, after the place of each among all the island's evaluations."""
+    points: tuple[list[int], list[int], Plain] | None = None
+    """Where each kept batch starts among the island's evaluations, and its size; and all, saved."""
 
 
 class IslandStatus(NamedTuple):

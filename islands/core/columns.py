@@ -14,6 +14,11 @@ def joined_column(parts: Sequence[Any], counts: Sequence[int]) -> Any:
     present = [part for part in parts if part is not None]
     if not present:
         return None
+    if isinstance(present[0], np.ndarray) and set(map(type, parts)) == {np.ndarray}:
+        try:
+            return np.concatenate(parts)
+        except ValueError:  # their widths differ
+            pass
     if not all(isinstance(part, np.ndarray) and part.ndim == present[0].ndim for part in present):
         lists = (
             [None] * count if part is None else part if isinstance(part, list) else part.tolist()
@@ -21,8 +26,6 @@ def joined_column(parts: Sequence[Any], counts: Sequence[int]) -> Any:
         )
         return [value for own in lists for value in own]
     shapes = {part.shape[1:] for part in present}
-    if len(present) == len(parts) and len(shapes) == 1:
-        return np.concatenate(present)
     whole = np.full((sum(counts), *max(shapes)), math.nan)
     for part, end in zip(parts, np.cumsum(counts), strict=True):
         if part is not None:

@@ -1,4 +1,6 @@
+import itertools
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +14,8 @@ from islands.core.types import Floats, Genomes, Indices, Plain
 
 STATUSES = ("ok", *(kind.name.lower() for kind in Failure))
 _ARRAYS = ("seconds", "constraints", "equalities")
+_NAMES = ("genomes", "scores", "notes", *_ARRAYS, "extras", "repeats")
+_FIELDS = operator.attrgetter(*_NAMES)
 
 
 @dataclass(slots=True, eq=False)
@@ -37,19 +41,16 @@ class Evaluations(Population):
     def joined(cls, parts: Sequence["Evaluations"]) -> "Evaluations":
         if len(parts) == 1:
             return parts[0]
-        counts = [len(part.scores) for part in parts]
-        whole = cls(
-            np.concatenate([part.genomes for part in parts]),
-            np.concatenate([part.scores for part in parts]),
-            extras=joined_columns([part.extras for part in parts], counts),
-        )
-        start = 0
-        for part, count in zip(parts, counts, strict=True):
-            if part.notes:
-                whole.notes.update({start + row: note for row, note in part.notes.items()})
-            start, whole.repeats = start + count, whole.repeats + part.repeats
-        for name in _ARRAYS:
-            setattr(whole, name, joined_column([getattr(part, name) for part in parts], counts))
+        genomes, scores, notes, *arrays, extras, repeats = zip(*map(_FIELDS, parts), strict=True)
+        whole = cls(np.concatenate(genomes), np.concatenate(scores), repeats=sum(repeats))
+        counts = list(map(len, scores))
+        for name, column in zip(_ARRAYS, arrays, strict=True):
+            setattr(whole, name, joined_column(column, counts))
+        if any(extras):
+            whole.extras = joined_columns(extras, counts)
+        if any(notes):
+            for own, start in zip(notes, itertools.accumulate(counts, initial=0), strict=False):
+                whole.notes.update({start + row: note for row, note in own.items()})
         return whole
 
     @property
@@ -77,4 +78,4 @@ class Evaluations(Population):
 
     def save(self) -> Plain:
         """Its fields, as a checkpoint can hold them. `Evaluations(**saved)` is the reverse."""
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return dict(zip(_NAMES, _FIELDS(self), strict=True))

@@ -217,7 +217,8 @@ class Problem(ABC):
         """Score a batch. An exception costs only the rows that raise it on their own."""
         try:
             batch = self.score(genomes)
-            batch.repeats, self.layouts.repeats = self.layouts.repeats, 0
+            if self.layouts.repeats:
+                batch.repeats, self.layouts.repeats = self.layouts.repeats, 0
             return batch
         except (Exception, SystemExit) as error:
             if len(genomes) == 1:

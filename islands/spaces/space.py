@@ -51,7 +51,7 @@ class Space(ABC):
 def numbered(vectors: NDArray[Any]) -> Columns:
     if vectors.shape[1] > MOST_COLUMNS:
         return {"x": vectors}
-    return {f"x{number}": column for number, column in enumerate(vectors.T.copy(), 1)}
+    return {f"x{number}": column for number, column in enumerate(vectors.T, 1)}
 
 
 class Points(Space):

@@ -22,22 +22,23 @@ class Damaged(OSError):
 
 
 def encode(data: Plain) -> bytes:
-    arrays = bytearray()
+    arrays: list[Any] = []
+    size = 0
 
     def stand_in(value: Any) -> Any:
+        nonlocal size
         if isinstance(value, np.generic):
             return value.item()
         if not isinstance(value, np.ndarray) or value.dtype.kind not in "biufc":
             raise TypeError(f"A state holds numbers, text and arrays, not {type(value).__name__}.")
-        place = len(arrays)
-        arrays.extend(np.ascontiguousarray(value).reshape(-1).data)
-        return {"__array__": [value.dtype.str, value.shape, place]}
+        arrays.append(np.ascontiguousarray(value).reshape(-1).data)
+        size += value.nbytes
+        return {"__array__": [value.dtype.str, value.shape, size - value.nbytes]}
 
     text = json.dumps(tagged(data), default=stand_in, separators=(",", ":")).encode()
-    body = _CODEC.compress(text + arrays, asbytes=True)
-    sizes = struct.pack("<QQ", len(text), len(arrays))
-    checksum = zlib.crc32(body, zlib.crc32(sizes))
-    return _HEADER.pack(_MAGIC, checksum, len(text), len(arrays), len(body)) + bytes(body)
+    body = _CODEC.compress(b"".join([text, *arrays]), asbytes=True)
+    checksum = zlib.crc32(body, zlib.crc32(struct.pack("<QQ", len(text), size)))
+    return b"".join([_HEADER.pack(_MAGIC, checksum, len(text), size, len(body)), body])
 
 
 def decode(frame: bytes) -> Plain:

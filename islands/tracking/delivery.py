@@ -214,7 +214,10 @@ class Delivery:
         for writer in writers.values():
             writer.close()
         for name, parts in whole.items():
-            pq.write_table(to_arrow(name, parts), outbox / f"{name}.parquet", use_dictionary=False)
+            path = outbox / f"{name}.parquet"
+            pq.write_table(
+                to_arrow(name, parts), path, use_dictionary=False, write_statistics=False
+            )
 
 
 def _summary(status: Plain, owner: int) -> tuple[Plain, Plain]:

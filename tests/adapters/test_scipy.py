@@ -334,6 +334,7 @@ def test_scipy_is_imported_only_on_use_and_leaves_the_filters_alone():
 
 
 @pytest.mark.usefixtures("blank_store")
+@pytest.mark.slow
 def test_a_run_on_ray_is_resumed_from_the_command_line():
     config = {"problem": "rosenbrock", "algorithm": "scipy", "algorithm.name": "l-bfgs-b"}
     config |= {"islands": 2, "seed": 3, "migration.every": 2}

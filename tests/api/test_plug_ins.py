@@ -41,6 +41,7 @@ def test_each_example_is_short_and_imports_only_islands_and_numpy(name):
     assert len(FILES[name].splitlines()) < 40
 
 
+@pytest.mark.slow
 def test_the_examples_run_on_ray_and_resume_in_another_process(documented, blank_store):
     climber, can, pairs, crowding = documented
     parts = {"algorithm": climber(0.05), "topology": pairs(), "migration": crowding(2, 3)}

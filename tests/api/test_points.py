@@ -93,6 +93,7 @@ def test_on_ray_they_are_in_mlflow_and_in_the_exported_file(capfd, blank_store):
     assert cli_json(capfd, "resume", again["id"], "stop.evaluations=400")["evaluations"] == 400
 
 
+@pytest.mark.slow
 def test_they_can_be_read_during_a_run_and_survive_kill_9(blank_store):
     write("sim.py", LOGGING)
     budget = ["stop.evaluations=600", "checkpoint.every=0.1", "migration.every=7"]
