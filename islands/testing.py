@@ -92,12 +92,12 @@ def check_problem(problem: Problem) -> None:
     with _situation("On random points"):
         config = {"problem": problem, "islands": 2, "population": 12, "stop.evaluations": 200}
         spec = Composer().compose(config).spec
-        check_values(problem)
+        check_values(problem, 1e-9)  # a product of matrices rounds by its number of rows
     with _situation("In a run"):
         check_resumes(spec, cuts=1)
 
 
-def check_values(problem: Problem) -> None:
+def check_values(problem: Problem, tolerance: float = 0) -> None:
     """Raise `BadInput` unless each point has one value, and most have a finite one."""
     genomes = problem.space.sample(13, spawn(0))
     whole = problem.assess(genomes.copy())
@@ -106,8 +106,7 @@ def check_values(problem: Problem) -> None:
         raise BadInput(f"{whole.failed.sum()} of 13 evaluations failed:\n{note}")
     for row, scores in enumerate(whole.scores):
         alone = problem.on(Occasion(company=genomes, first=row)).assess(genomes[row][None])
-        # A product of matrices rounds differently for another number of rows.
-        if not np.allclose(alone.scores[0], scores, rtol=1e-9 * problem.is_user_code, atol=0):
+        if not np.allclose(alone.scores[0], scores, rtol=tolerance, atol=0):
             raise BadInput(
                 f"the point {problem.space.decode(genomes[row])!s:.200} gives one value in a batch "
                 "and another alone. If values may change, set `changes = True`."

@@ -38,6 +38,8 @@ def read_initial(given: list[Any] | Path, problem: Problem) -> Initial:
         return Initial(None, None, [])
     reader = _Reader(problem)
     entries = reader.rows_in(given) if isinstance(given, Path) else given
+    if not entries:
+        raise BadInput(f"{given} has no rows.")
     if len(entries) > MOST_KNOWN:
         raise BadInput(f"It holds {len(entries):,} points; the limit is {MOST_KNOWN:,}.")
     read = []
@@ -46,7 +48,7 @@ def read_initial(given: list[Any] | Path, problem: Problem) -> Initial:
             read.append(reader.read(entry))
         except BadInput as error:
             raise BadInput(
-                f"{error} That is point {number:,}." if number > 1 else str(error)
+                f"{error} That is point {number:,}." if len(entries) > 1 else str(error)
             ) from None
     unknown = [genome for genome, _, result in read if result is None]
     known = [(genome, result) for genome, _, result in read if result is not None]

@@ -53,6 +53,11 @@ def test_the_examples_run_on_ray_and_resume_in_another_process(documented, blank
     assert 0 < moves.admitted.mean() < 1 and moves.query("source == 0").destination.nunique() == 3
 
 
+def test_every_public_name_can_be_imported():
+    assert all(getattr(islands, name).__name__ == name for name in islands.__all__)
+    assert {"Algorithm", "Problem", "Topology", "Migration"} <= set(dir(islands))
+
+
 def test_the_command_line_names_the_same_classes(documented, capfd, blank_store):
     climber, can, pairs, crowding = documented
     keys = ["problem=cans.py:Can", "problem.volume=700", "algorithm=hill.py:HillClimber"]

@@ -1,5 +1,6 @@
 """`Outcome`, `result.points`, known points and `args`."""
 
+import inspect
 import json
 from pathlib import Path
 
@@ -304,6 +305,7 @@ def test_a_space_that_is_all_known_still_ends():
         ({"initial": [([0, 0, 0], 1)], "constraints": sum}, "known value needs them too"),
         ({"initial": pd.DataFrame({"x1": [0], "value": [1]})}, "has no x2"),
         ({"initial": "gone.csv"}, "gone.csv"),
+        ({"initial": "header.csv"}, "has no rows"),
         ({"x0": [0, 0, 0]}, r"Use initial=\[x0\]"),
         ({"maxiter": 5}, "Use evaluations=N"),
         ({"evaluation": 5}, "Did you mean evaluations"),
@@ -311,6 +313,7 @@ def test_a_space_that_is_all_known_still_ends():
     ],
 )
 def test_bad_arguments(options, message):
+    write("header.csv", "x1,x2,x3,value\n")
     with pytest.raises(islands.BadInput, match=message):
         islands.minimize(lambda x: 0, BOX, config=QUICK, **options)
 
@@ -351,8 +354,6 @@ def test_the_final_populations_are_decoded(blank_store):
 
 
 def test_minimize_and_maximize_show_their_signatures():
-    import inspect
-
     both = [inspect.signature(own) for own in (islands.minimize, islands.maximize)]
     assert both[0] == both[1] and list(both[0].parameters)[:2] == ["objective", "space"]
     assert set(both[0].parameters) - set(inspect.signature(islands.Optimizer).parameters) == {
