@@ -79,7 +79,7 @@ class RunByHand:
         return not self.folder.path.exists() or self.folder.is_delivered()
 
     def genome_of(self, id: int) -> Genomes:
-        """As a batch of one row."""
+        """The genome of a waiting trial, as a batch of one row."""
         if id not in self.pending:
             state = "the run has ended" if self._is_finished else "it was told, or never asked for"
             raise BadInput(f"The trial {id!r} is not waiting for a result: {state}.")

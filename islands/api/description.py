@@ -26,7 +26,7 @@ def versions() -> str:
 
 
 def public_uri(given: str | None) -> str:
-    """With no credentials. A file in the working folder is relative, so that both can move."""
+    """The URI to store: no credentials, and a relative path for a file in the working folder."""
     uri = store_uri(given)
     if (path := sqlite_path(uri)) and path.is_relative_to(Path.cwd()):
         return sqlite_uri(path.relative_to(Path.cwd()))

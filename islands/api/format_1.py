@@ -34,7 +34,7 @@ def recipe_of(folder: Folder) -> Plain:
 
 
 def comparable_with_format_1(before: Inputs, now: Inputs) -> tuple[Inputs, Inputs]:
-    """It hashed code in another way, and named a file from the environment by its path."""
+    """The hashes that can be compared. Format 1 hashed code, and named some files, differently."""
     old_names = {own: name for name, own in before.items() if name not in now}
     now = {old_names.get(v, k) if k not in before else k: v for k, v in now.items()}
     return (

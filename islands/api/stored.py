@@ -135,7 +135,7 @@ class InStore(Stored):
         return trials_from_files(facts, self.table("curves"))
 
     def _in_format_1(self) -> Plain:
-        """That kept the hashes of the inputs only in the working folder."""
+        """The recipe from the working folder, the only place where format 1 kept its hashes."""
         folder = Folder.named(self._entry.tags[layout.KEY])
         return format_1.recipe_of(folder) if folder.read("description") else {}
 

@@ -30,7 +30,7 @@ USUAL_POINTS, MOST_POINTS = 2, 32
 LEAST_ROUNDS, MOST_ROUNDS, PATIENCE_SECONDS = 4, 200, 2
 """How often points that give other values are tried, to tell noise from a change."""
 NOISE_MARGIN = 10
-"""How far outside new noisy values, in their ranges, a stored one may lie. It was the luckiest."""
+"""How many ranges of the new noisy values a stored one may lie outside them. The best is biased."""
 Evaluate = Callable[[Genomes], Evaluations]
 
 
@@ -141,7 +141,7 @@ def _require_same_values(
 
 
 def _tolerance(stored: Scores, relative: float) -> Floats:
-    """Another CPU or another batch rounds differently, and near zero that is all of a value."""
+    """How much each score may differ by rounding. Near zero that must be an absolute amount."""
     sizes = abs(np.nan_to_num(stored)).max(axis=1)
     scale = min(sizes.max(), 1e6 * max(float(np.median(sizes)), 1))  # less any huge penalty
     return np.asarray(relative * abs(stored) + 1e-12 * scale)

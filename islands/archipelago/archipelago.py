@@ -18,7 +18,7 @@ from islands.core.types import Columns, Plain
 from islands.problems.problem import Milestone
 
 
-class Step(NamedTuple):
+class StepResult(NamedTuple):
     is_finished: bool
     has_moved: bool
     """False if the islands only wait for evaluations."""
@@ -44,7 +44,7 @@ class RunResult(NamedTuple):
     """None if a budget ended the run."""
     reached: tuple[int, int] | None
     milestones: list[Milestone]
-    """The last is the best. There are none if every evaluation failed."""
+    """The best at growing intervals, and at the end. Empty if every evaluation failed."""
     archive: Archive
     failures: list[Plain]
     best_note: str | None
@@ -79,14 +79,14 @@ class Archipelago:
             spec, LocalGroup(spec, range(len(spec.islands)), states, evaluator), state, callback
         )
 
-    def step(self, deadline: float = math.inf) -> Step:
+    def step(self, deadline: float = math.inf) -> StepResult:
         """Give the islands their new plans, let them work, and take their reports."""
         plans = self._coordinator.new_plans()
         if self._group.idle and not plans:
-            return Step(True, False)
+            return StepResult(True, False)
         reports = self._group.work(plans, deadline)
         self._coordinator.take(reports)
-        return Step(False, bool(plans or reports or self._group.idle))
+        return StepResult(False, bool(plans or reports or self._group.idle))
 
     def advance(self, seconds: float = math.inf, with_state: bool = False) -> Slice:
         group, coordinator = self._group, self._coordinator

@@ -17,7 +17,7 @@ from islands.problems.problem import Problem
 from islands.spaces.space import Space
 
 MOST_GENES = 2_000_000
-"""In one call, so that it returns within milliseconds."""
+"""The most genes that one call produces, so that it returns within milliseconds."""
 LEAST_GENERATIONS = 4
 
 

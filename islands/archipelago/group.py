@@ -36,7 +36,7 @@ class IslandGroup(Protocol):
         """Pass on plans, and work until there are reports or the deadline has passed."""
 
     def settle(self) -> list[Report]:
-        """Bring the islands to rest, so that their states belong together."""
+        """Wait for the work under way, so that the islands' states can be saved together."""
 
     def statuses(self) -> list[IslandStatus]: ...
 

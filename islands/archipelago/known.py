@@ -39,7 +39,7 @@ class KnownPoints:
         return whole
 
     def _keys(self, genomes: Genomes) -> list[str]:
-        """By solution, since many genomes stand for the same integers and choices."""
+        """A key for each solution, since many genomes stand for the same integers and choices."""
         columns = self._space.table(genomes).values()
         lists = (own.tolist() if isinstance(own, np.ndarray) else own for own in columns)
         return list(map(repr, zip(*lists, strict=True)))

@@ -47,7 +47,7 @@ class Request:
 
 
 class Requests:
-    """An evaluator that only keeps the books. Whoever evaluates calls `fill`."""
+    """An evaluator that only tracks what is open. Whoever evaluates calls `fill`."""
 
     def __init__(self, problem: Problem, journal: Plain | None = None) -> None:
         self._problem = problem

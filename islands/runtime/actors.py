@@ -37,7 +37,7 @@ def _array(content: bytearray, dtype: str, shape: tuple[int, ...]) -> Any:
 
 
 class _Pickler(pickle.Pickler):
-    """Ray's way with small arrays is slow, and leaves them read-only. numpy's is slow too."""
+    """Packs small arrays faster than Ray and numpy do, and unlike Ray leaves them writable."""
 
     dispatch_table = {  # noqa: RUF012
         np.ndarray: lambda a: (_array, (bytearray(a.tobytes()), a.dtype.str, a.shape))

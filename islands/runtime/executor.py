@@ -40,12 +40,12 @@ class Executor:
 
 
 class Transport(Protocol):
-    """The way to a group of workers, each of which has one call under way at most."""
+    """Sends calls to a group of workers, each of which has at most one under way."""
 
     def send(self, worker: int, method: str, *arguments: Any) -> None: ...
 
     def receive(self, timeout: float) -> dict[int, Any]:
-        """The answers that have come, by worker. That of a dead one is a `WorkerLost`."""
+        """The answers that have come, by worker. A dead worker's answer is a `WorkerLost`."""
 
 
 @dataclass

@@ -96,7 +96,7 @@ class Pool(Requests):
             self._transport.send(worker, "assess", Batch(request.genomes[rows], request.occasion))
 
     def _task_rows(self) -> int:
-        """Whole batches, since a vectorised objective's batches must not depend on timing."""
+        """The rows in a task. A vectorised objective's batches stay whole, whatever the timing."""
         batch = self._problem.batch or len(self.queue[0].genomes)
         quick = TASK_SECONDS / max(self._seconds_each() or TASK_SECONDS, 1e-9)
         fair = len(self.queue[0].unsent) * len(self.queue) / len(self._idle)

@@ -23,7 +23,7 @@ _sandboxes: list[Sandbox] = []
 def _sandbox(
     payload: tuple[bytes, int | None, int, bytes | None], evaluation: Evaluation
 ) -> Sandbox:
-    """In an actor. Its supervisor stays for the next run."""
+    """Load the problem into this actor's supervisor process, which stays for the next run."""
     if not (_sandboxes and _sandboxes[0].is_alive()):
         _sandboxes[:] = [Sandbox(evaluation.cpus)]
     problem, batch, columns, spec = payload
@@ -68,7 +68,7 @@ class PoolWorkers:
             self.replenish(timeout=0.05)
 
     def replenish(self, timeout: float = 0) -> bool:
-        """Never asks the run to move: the evaluations under way would be lost."""
+        """Replace lost workers. Returns False: a move would lose the evaluations under way."""
         while self._pool.lost:
             self._actor_pool.release([self._working.pop(self._pool.lost.pop())], reusable=False)
         for actor, call in list(self._joining.items()):

@@ -56,7 +56,7 @@ class RayRuntime:
         )
 
     def cpus_each(self) -> float:
-        """More whole CPUs than there are would wait for ever."""
+        """The CPUs to reserve for an actor: a fraction, if there are more actors than CPUs."""
         room = max(self.actor_pool.room_for(1, 0), 1)
         return min(1, max(1000 * room // (self.fixed_actors or 1), 1) / 1000)
 

@@ -30,7 +30,7 @@ class Completion(NamedTuple):
 
 
 def resumed_state(recorder: Recorder) -> Plain | None:
-    """The newest checkpoint's. A run that a callback stopped goes on."""
+    """The state in the newest checkpoint, less any request of a callback to stop."""
     state: Plain | None = recorder.saved.get("state")
     if state is not None:
         state["history"]["stopped_at"] = None

@@ -151,7 +151,7 @@ class Workspace:
     files: dict[str, tuple[bytes, int]] | None = None
     """By absolute path: the content and the mode. None where the worker is on this machine."""
     inode: int | None = None
-    """The folder's. With the files, it shows a worker that it has the very same folder."""
+    """The folder's inode, by which a worker recognises a shared file system."""
 
     @classmethod
     def here(cls) -> "Workspace":
@@ -199,7 +199,7 @@ class Workspace:
 
 
 def _remove_at_exit(folder: str) -> None:
-    """Even if this process is killed: a detached shell waits for our end of a pipe to close."""
+    """Remove it even if this process is killed: a detached shell waits for our pipe to close."""
     theirs, _kept_open = os.pipe()
     script = 'exec 3<&0; (cat <&3; rm -rf -- "$1") &'
     subprocess.run(

@@ -82,7 +82,7 @@ def to_frame(name: str, chunks: Iterable[Plain]) -> "pd.DataFrame":
 
 
 def chunks_of(records: Path, status: Plain) -> Iterator[Plain]:
-    """All that a status covers. That of an unfinished run holds its last `tables` itself."""
+    """The chunks up to a status's offset, and then the rows that an unfinished status holds."""
     yield from read_chunks(records, 0, status["offset"])
     yield {"tables": status.get("tables", {})}
 
