@@ -44,13 +44,9 @@ class Island:
         self._spec, self._problem, self._archive = spec, spec.problem, spec.archive
         own, space = spec.islands[index], spec.problem.space
         example, no_scores = space.sample(1, spawn(0)), np.empty((0, spec.problem.score_columns))
-        algorithm, self._migration, self._known = (
-            spec.algorithm_on(index),
-            spec.migration,
-            own.known,
-        )
-        parts = own_parts(algorithm)
-        if parts:
+        self._migration, self._known = spec.migration, own.known
+        algorithm = spec.algorithm_on(index)
+        if parts := own_parts(algorithm):
             algorithm = Checked(algorithm, example)
         if not is_built_in(type(spec.migration)):
             self._migration = CheckedMigration.of(spec.migration)

@@ -21,6 +21,7 @@ CASES = {
     "order": (lambda x: x @ np.arange(7), islands.Permutation(7), {"maximize": True}),
     "front": (lambda x: (x @ x, x[0]), BOX, {"objectives": 2, "constraints": lambda x: x[1]}),
     "target": (lambda x: x @ x, BOX, {"target": 0.1, "initial": [([1, 1, 1], 3)]}),
+    "scipy": (lambda x: x @ x, BOX, {"algorithm": "scipy"}),
     "lag": (sum, BOX, {"config": QUICK | {"migration.lag": 2, "islands": 3, "population": 7}}),
 }
 
@@ -133,6 +134,17 @@ def test_it_ends_when_the_callback_says_so_or_everything_raises():
     assert optimizer.done and optimizer.result().stop_reason == "callback" and failing.done
     with pytest.raises(islands.RunFailed, match="no licence"):
         failing.result()
+
+
+def test_a_result_that_comes_after_the_time_limit_still_counts():
+    optimizer = islands.Optimizer(BOX, seconds=3600, config=QUICK)
+    first, second, *_ = optimizer.ask()
+    optimizer.tell(first, 5)
+    optimizer._run._clock_zero -= 3600
+    assert optimizer.done and optimizer.ask() == []
+    optimizer.tell(second, 4)
+    result = optimizer.result()
+    assert (result.stop_reason, result.points.value.tolist()) == ("seconds", [5, 4])
 
 
 def test_what_it_refuses(blank_store):
