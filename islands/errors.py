@@ -43,8 +43,8 @@ class Interrupted(KeyboardInterrupt):
 
 def did_you_mean(name: str, valid: Iterable[str]) -> str:
     """A sentence that offers the nearest valid name, or lists them when none is near."""
-    names = sorted(valid)
-    nearest = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.6)
-    if nearest:
-        return f"Did you mean {nearest[0]}?"
+    names = sorted(valid, key=lambda own: (own.lower(), own))
+    spellings = {own.lower(): own for own in names}
+    if nearest := difflib.get_close_matches(name.lower(), spellings, n=1, cutoff=0.6):
+        return f"Did you mean {spellings[nearest[0]]}?"
     return f"Choose from: {', '.join(names)}." if names else ""

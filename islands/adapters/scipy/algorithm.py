@@ -7,10 +7,9 @@ import numpy as np
 from islands.adapters.adapter import Adapter
 from islands.adapters.library_thread import Evaluate, LibraryThread
 from islands.adapters.objective import Objective, free_variables
-from islands.adapters.spelling import did_you_mean_in_any_case
 from islands.core.streams import spawn
 from islands.core.types import Name
-from islands.errors import BadInput
+from islands.errors import BadInput, did_you_mean
 from islands.spaces.box import Box
 
 GLOBAL_METHODS = ("differential_evolution", "dual_annealing", "direct")
@@ -34,7 +33,7 @@ class Scipy(Adapter):
     def method(self) -> str:
         """The name as scipy's manual writes it."""
         if self.name.lower() not in METHODS:
-            hint = did_you_mean_in_any_case(self.name, METHODS.values())
+            hint = did_you_mean(self.name, METHODS.values())
             raise BadInput(f"algorithm=scipy has no algorithm.name={self.name}. {hint}")
         return METHODS[self.name.lower()]
 

@@ -8,8 +8,7 @@ from typing import Any
 from scipy import optimize
 from scipy.optimize import _minimize
 
-from islands.adapters.spelling import did_you_mean_in_any_case
-from islands.errors import BadInput
+from islands.errors import BadInput, did_you_mean
 
 _IRREGULAR_NAMES = {"trust-constr": "trustregion_constr"}
 _REFUSED = {
@@ -44,7 +43,7 @@ def check_names(method: str, options: Mapping[str, Any]) -> None:
         if name in _REASONS:
             raise BadInput(f"algorithm.options.{name} cannot be set: {_REASONS[name]}.")
         if name not in allowed:
-            hint = did_you_mean_in_any_case(name, allowed)
+            hint = did_you_mean(name, allowed)
             raise BadInput(f"scipy's {method} has no algorithm.options.{name}. {hint}")
     if not isinstance(options.get("init", ""), str):
         raise BadInput("algorithm.options.init must be a name. For known points, use initial.")
