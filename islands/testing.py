@@ -121,7 +121,8 @@ def check_resumes(spec: RunSpec, cuts: int = 3) -> None:
         shorter = dataclasses.replace(spec, stop=Stop(evaluations=cut + 1))
         vars(shorter)["horizon"] = spec.horizon
         state = Archipelago.in_one_process(shorter).advance().state or {}
-        if _run(spec, frames.decode(frames.encode(state))).fingerprint != whole.fingerprint:
+        resumed = _run(spec, frames.decode(frames.encode(state)))
+        if (resumed.fingerprint, resumed.archive.best) != (whole.fingerprint, whole.archive.best):
             raise BadInput(
                 f"a run that was resumed after {cut + 1} evaluations ended differently. Something "
                 "that changes is not in state.memory, or two entries there share an array."
