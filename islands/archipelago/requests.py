@@ -6,6 +6,7 @@ An island gets its request back whole and in order, so timing cannot change the 
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -92,7 +93,7 @@ class Requests:
         return bool(complete)
 
     def conclude(self, islands: Sequence[Island]) -> None:
-        for island, first, _, saved in self.save()["requests"]:
+        for island, first, _, saved in self._undelivered():
             if islands[island].evaluations == first:
                 islands[island].receive_last(Evaluations(**saved))
 
@@ -100,16 +101,19 @@ class Requests:
         return Activity()
 
     def save(self) -> Plain:
-        requests = [[*place, *rest] for place, rest in self._saved.items()] + [
+        cached = list(self._cache.values())  # their keys stand in for their genomes
+        return {
+            "requests": self._undelivered(),
+            "cache": Evaluations.joined(cached).save() if cached else None,
+        }
+
+    def _undelivered(self) -> list[list[Any]]:
+        """For each request with results: its island, its first evaluation, its rows, its batch."""
+        return [[*place, *rest] for place, rest in self._saved.items()] + [
             [island.index, island.evaluations, sorted(own.rows), own.evaluations().save()]
             for island, own in self.open.items()
             if own.rows
         ]
-        cached = list(self._cache.values())  # their keys stand in for their genomes
-        return {
-            "requests": requests,
-            "cache": Evaluations.joined(cached).save() if cached else None,
-        }
 
     def _open_request(self, island: Island, genomes: Genomes) -> None:
         keys = self._problem.cache_keys(genomes)

@@ -2,7 +2,6 @@
 
 import copy
 import functools
-from typing import Any
 
 import numpy as np
 
@@ -12,13 +11,13 @@ from islands.archipelago.spec import RunSpec
 from islands.archives import report as log
 from islands.archives.archive import NOTHING
 from islands.archives.report import Report
+from islands.core.columns import joined_columns
 from islands.core.evaluations import Evaluations
 from islands.core.ordering import VALUE
 from islands.core.thinning import is_kept
 from islands.core.types import Columns, Genomes, Indices, Plain, Score
 
 MILESTONE_BITS = 3
-_LOGGED = ("epoch", "generation", "evaluations", "name", "value")
 _SAVED = ("target", "reached", "milestones", "evaluations", "drained_best", "stopped_at")
 
 
@@ -38,8 +37,8 @@ class RunHistory:
         """The epoch after which the callback asked to stop."""
         self._reports: list[Report] = []
         self._undrained = 0
-        self._logged: list[tuple[int, int, int, str, float]] = []
-        self._snapshots: dict[str, list[Columns]] = {}
+        self._own_tables: dict[str, list[Columns]] = {}
+        """Rows that come from the archive and the callback, and not from the reports."""
         if saved is not None:
             saved = copy.deepcopy(saved)
             self.archive = spec.archive(**saved.pop("archive"))
@@ -68,22 +67,18 @@ class RunHistory:
         if not any(v == value and np.array_equal(g, genome) for _, g, v in self.milestones[-1:]):
             self.milestones.append((self.archive.best_generation, genome, value))
         for name, rows in self.archive.snapshot().items():
-            self._snapshots.setdefault(name, []).append(rows)
+            self._own_tables.setdefault(name, []).append(rows)
 
     def drain(self) -> dict[str, Columns]:
         """The rows of the epochs entered since the last call, in the user's sign."""
-        snapshots = {
-            name: {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
-            for name, parts in self._snapshots.items()
+        own_tables = {
+            name: joined_columns(parts, [len(part["generation"]) for part in parts])
+            for name, parts in self._own_tables.items()
         }
         reports = [report for report in self._reports if len(report.rows)]
-        if self._logged:
-            *numbers, names, values = zip(*self._logged, strict=True)
-            columns: list[Any] = [*map(np.array, numbers), list(names), np.array(values)]
-            snapshots["logged"] = dict(zip(_LOGGED, columns, strict=True))
-        self._reports, self._snapshots, self._logged, self._undrained = [], {}, [], 0
+        self._reports, self._own_tables, self._undrained = [], {}, 0
         if not reports:
-            return snapshots
+            return own_tables
         counts = np.array([len(report.rows) for report in reports])
         rows = np.concatenate([report.rows for report in reports])
         island = np.repeat([report.island for report in reports], counts)
@@ -111,8 +106,8 @@ class RunHistory:
             "adaptation": _adaptation(reports),
         }
         if points := self._points(reports, history, gains):
-            snapshots["points"] = points
-        return snapshots | {name: own for name, own in tables.items() if len(own["generation"])}
+            own_tables["points"] = points
+        return own_tables | {name: own for name, own in tables.items() if len(own["generation"])}
 
     def _call_back(self, callback: Callback, reports: list[Report]) -> None:
         new = sum(int(report.rows[:, log.BATCH].sum()) for report in reports)
@@ -126,7 +121,11 @@ class RunHistory:
         progress = Progress(generation, evaluations, self.sign * value, violation == 0, decode)
         if callback(progress):
             self.stopped_at = epoch
-        self._logged += [(epoch, generation, evaluations, *own) for own in progress.logged.items()]
+        if logged := progress.logged:
+            place = {"epoch": epoch, "generation": generation, "evaluations": evaluations}
+            rows: Columns = {name: np.full(len(logged), own) for name, own in place.items()}
+            rows |= {"name": list(logged), "value": np.array(list(logged.values()))}
+            self._own_tables.setdefault("logged", []).append(rows)
 
     def _points(self, reports: list[Report], history: Columns, gains: Columns) -> Columns | None:
         """The evaluations that are kept, numbered as in the run's history."""

@@ -22,7 +22,7 @@ from islands.core.types import Plain
 from islands.errors import BadInput
 from islands.storage import frames
 
-MOST_RESTORES = 12
+TRIED_GENERATIONS, MOST_RESTORES = 3, 12
 
 
 class _MadeUpValues(InlineEvaluator):
@@ -73,7 +73,7 @@ def dry_run(spec: RunSpec, island: IslandSpec, generations: int, restores: bool 
     return trace.digest()
 
 
-def try_own_classes(spec: RunSpec, generations: int = 3) -> None:
+def try_own_classes(spec: RunSpec) -> None:
     """Refuse an algorithm, operator or migration policy that would not repeat or resume."""
     policy = [] if is_built_in(type(spec.migration)) else [spec.migration]
     for island in {id(island): island for island in spec.islands}.values():
@@ -82,7 +82,9 @@ def try_own_classes(spec: RunSpec, generations: int = 3) -> None:
         island = IslandSpec(island.algorithm, island.population, island.initial)
         traces = []
         with _only_refusals():
-            traces = [dry_run(spec, island, generations, restores) for restores in (False, True)]
+            traces = [
+                dry_run(spec, island, TRIED_GENERATIONS, restores) for restores in (False, True)
+            ]
         if len(set(traces)) > 1:
             raise BadInput(
                 f"{' or '.join(type(part).__name__ for part in parts)} asks for other points when "
